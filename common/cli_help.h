@@ -1,0 +1,13 @@
+/* Describing a tool to its user. Private to cli.c. */
+#ifndef COMMON_CLI_HELP_H
+#define COMMON_CLI_HELP_H
+
+#include "common/cli.h"
+
+/* `options` is the tool's own followed by the shared ones that it takes. */
+void cli_add_help(struct buf *out, const struct cli_tool *tool, const struct cli_option *options);
+void cli_add_version(struct buf *out, const struct cli_tool *tool);
+/* Appends "a, b, c". */
+void cli_add_choices(struct buf *out, const char *const *choices);
+
+#endif

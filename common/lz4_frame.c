@@ -1,0 +1,150 @@
+#include "common/lz4_frame.h"
+
+#include <lz4frame.h>
+
+#include "common/mem.h"
+
+struct lz4_input {
+    struct input input;
+    struct input *source;
+    LZ4F_dctx *context;
+    enum {
+        UNDECIDED,
+        PLAIN,
+        IN_FRAME
+    } state;
+    bool was_compressed;
+};
+
+static size_t checked(size_t result)
+{
+    if (LZ4F_isError(result))
+        die("LZ4 failed: %s; free some memory and try again", LZ4F_getErrorName(result));
+    return result;
+}
+
+static void decide(struct lz4_input *lz4, struct error *error)
+{
+    struct str magic = STR(LZ4_FRAME_MAGIC);
+
+    lz4->state = str_starts(input_peek(lz4->source, magic.len, error), magic) ? IN_FRAME : PLAIN;
+    if (lz4->state == IN_FRAME && !lz4->context)
+        checked(LZ4F_createDecompressionContext(&lz4->context, LZ4F_VERSION));
+}
+
+/* Returns the bytes produced, which may be none although the frame goes on. */
+static size_t decompress(struct lz4_input *lz4, char *bytes, size_t len, struct error *error)
+{
+    struct str packed = input_peek(lz4->source, 1, error);
+    size_t used = packed.len;
+    size_t hint = LZ4F_decompress(lz4->context, bytes, &len, packed.ptr, &used, NULL);
+
+    if (LZ4F_isError(hint)) {
+        if (strstr(LZ4F_getErrorName(hint), "allocation"))
+            checked(hint);
+        error_set(error, "%s: the LZ4 data is damaged (%s); copy or make the file again",
+                  lz4->input.name, LZ4F_getErrorName(hint));
+        return 0;
+    }
+    input_skip(lz4->source, used);
+    if (hint == 0)
+        lz4->state = UNDECIDED;
+    else if (packed.len == 0 && len == 0)
+        error_set_cut(error, "%s: the LZ4 data is cut short", lz4->input.name);
+    return len;
+}
+
+static size_t produce(struct input *input, char *bytes, size_t len, struct error *error)
+{
+    struct lz4_input *lz4 = (struct lz4_input *)input;
+    size_t count = 0;
+
+    while (count == 0 && !error->failed) {
+        if (lz4->state == UNDECIDED)
+            decide(lz4, error);
+        lz4->was_compressed = lz4->state == IN_FRAME;
+        if (lz4->state == PLAIN)
+            return input_read_some(lz4->source, bytes, len, error);
+        count = decompress(lz4, bytes, len, error);
+    }
+    return count;
+}
+
+static void release(struct input *input)
+{
+    struct lz4_input *lz4 = (struct lz4_input *)input;
+
+    LZ4F_freeDecompressionContext(lz4->context);
+    input_close(lz4->source);
+}
+
+struct input *lz4_input(struct input *source)
+{
+    struct lz4_input *lz4 = mem_zalloc(1, sizeof *lz4);
+
+    lz4->input = (struct input){.name = source->name, .produce = produce, .release = release};
+    lz4->source = source;
+    return &lz4->input;
+}
+
+void lz4_input_resume(struct input *input, struct str seen)
+{
+    struct lz4_input *lz4 = (struct lz4_input *)input;
+
+    input_put_back(lz4->source, seen);
+    lz4->state = UNDECIDED;
+}
+
+bool lz4_input_was_compressed(const struct input *input)
+{
+    return ((const struct lz4_input *)input)->was_compressed;
+}
+
+struct lz4_writer {
+    struct output *output;
+    LZ4F_cctx *context;
+};
+
+static const LZ4F_preferences_t preferences = {
+    .frameInfo = {.blockSizeID = LZ4F_max64KB,
+                  .blockMode = LZ4F_blockLinked,
+                  .contentChecksumFlag = LZ4F_contentChecksumEnabled},
+    .autoFlush = 1,
+};
+
+struct lz4_writer *lz4_writer_new(struct output *output)
+{
+    struct lz4_writer *writer = mem_zalloc(1, sizeof *writer);
+    char *room = buf_room(&output->buf, LZ4F_HEADER_SIZE_MAX);
+
+    writer->output = output;
+    checked(LZ4F_createCompressionContext(&writer->context, LZ4F_VERSION));
+    output->buf.len +=
+        checked(LZ4F_compressBegin(writer->context, room, LZ4F_HEADER_SIZE_MAX, &preferences));
+    return writer;
+}
+
+void lz4_write(struct lz4_writer *writer, struct str bytes)
+{
+    struct buf *out = &writer->output->buf;
+
+    while (bytes.len) {
+        size_t len = MIN(bytes.len, 2 * OUTPUT_BLOCK);
+        size_t bound = LZ4F_compressBound(len, &preferences);
+        char *room = buf_room(out, bound);
+        out->len +=
+            checked(LZ4F_compressUpdate(writer->context, room, bound, bytes.ptr, len, NULL));
+        output_flush(writer->output);
+        bytes = str_after(bytes, len);
+    }
+}
+
+void lz4_writer_finish(struct lz4_writer *writer)
+{
+    size_t bound = LZ4F_compressBound(0, &preferences);
+    char *room = buf_room(&writer->output->buf, bound);
+
+    writer->output->buf.len += checked(LZ4F_compressEnd(writer->context, room, bound, NULL));
+    LZ4F_freeCompressionContext(writer->context);
+    mem_free(writer);
+}

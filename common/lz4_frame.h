@@ -1,0 +1,26 @@
+/* Standard LZ4 frames, in and out. */
+#ifndef COMMON_LZ4_FRAME_H
+#define COMMON_LZ4_FRAME_H
+
+#include "common/input.h"
+#include "common/output.h"
+
+#define LZ4_FRAME_MAGIC "\x04\x22\x4d\x18"
+
+/* Yields the contents of each frame in `source`, and any bytes between or after frames as they are,
+ * so that compressed and plain files can be concatenated. Owns `source`. */
+struct input *lz4_input(struct input *source);
+/* Call when plain bytes turn out to be followed by a frame, which `seen` begins. */
+void lz4_input_resume(struct input *input, struct str seen);
+/* Whether the bytes read last came out of a frame. */
+bool lz4_input_was_compressed(const struct input *input);
+
+/* Writes one frame, with checksums, to an output that it borrows. */
+struct lz4_writer;
+struct lz4_writer *lz4_writer_new(struct output *output);
+/* The bytes reach the output at once, so give it large pieces. */
+void lz4_write(struct lz4_writer *writer, struct str bytes);
+/* Ends the frame and frees the writer. */
+void lz4_writer_finish(struct lz4_writer *writer);
+
+#endif

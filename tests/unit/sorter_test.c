@@ -1,0 +1,77 @@
+/* The sorter agrees with qsort, stably, whether it stays in memory, spills, or merges in levels. */
+#include "common/mem.h"
+#include "common/sorter.h"
+#include "tests/unit/check.h"
+
+struct item {
+    int64_t key[2];
+    uint64_t position;
+    uint64_t padding; /* how many bytes follow it in the record */
+};
+
+static int compare_items(const void *left, const void *right)
+{
+    const struct item *a = left;
+    const struct item *b = right;
+
+    for (int i = 0; i < 2; i++) {
+        if (a->key[i] != b->key[i])
+            return a->key[i] < b->key[i] ? -1 : 1;
+    }
+    return a->position < b->position ? -1 : 1;
+}
+
+static struct item *random_items(uint64_t *seed, size_t count)
+{
+    struct item *items = mem_zalloc(count, sizeof *items);
+    uint64_t mask = UINT64_MAX >> random_below(seed, 64);
+
+    for (size_t i = 0; i < count; i++) {
+        bool outlier = random_below(seed, 5000) == 0;
+        items[i] =
+            (struct item){{(int64_t)((random_bits(seed) & (outlier ? UINT64_MAX : mask)) - 9),
+                           (int64_t)random_below(seed, 3) - 1},
+                          i,
+                          random_below(seed, outlier ? 70000 : 20)};
+    }
+    return items;
+}
+
+static void check_order(struct sorter *sorter, const struct item *expected, size_t count)
+{
+    sorter_rewind(sorter);
+    for (size_t i = 0; i < count; i++) {
+        const struct item *record = sorter_next(sorter);
+        CHECK(record && memcmp(record, &expected[i], sizeof *record) == 0);
+        CHECK_INT(sorter_record_size(record), sizeof *record + record->padding);
+        const unsigned char *padding = (const unsigned char *)(record + 1);
+        CHECK(record->padding == 0 || padding[record->padding - 1] == record->position % 256);
+    }
+    CHECK(sorter_next(sorter) == NULL);
+}
+
+int main(void)
+{
+    static const size_t memories[] = {32 * KIB, 300 * KIB, 8 * MIB};
+    uint64_t seed = 1;
+
+    for (size_t m = 0; m < COUNT_OF(memories); m++) {
+        struct sorter *sorter = sorter_new(2, memories[m]);
+        for (int round = 0; round < 32; round++) {
+            size_t count = random_below(&seed, (size_t)1 << round / 2);
+            struct item *items = random_items(&seed, count);
+            sorter_clear(sorter);
+            for (size_t i = 0; i < count; i++) {
+                struct item *record = sorter_add(sorter, sizeof *record + items[i].padding);
+                *record = items[i];
+                memset(record + 1, (int)(i % 256), items[i].padding);
+            }
+            qsort(items, count, sizeof *items, compare_items);
+            check_order(sorter, items, count);
+            check_order(sorter, items, count);
+            mem_free(items);
+        }
+        sorter_free(sorter);
+    }
+    return 0;
+}
