@@ -1,0 +1,172 @@
+#include "format/stream/merge.h"
+
+#include "common/heap.h"
+#include "common/mem.h"
+#include "format/stream/replay.h"
+
+#define BUFFER_MIN (4 * KIB)
+#define BUFFER_MAX (64 * KIB)
+#define CURSOR_OVERHEAD (4 * KIB)
+
+/* Events that are in order: those of a section's sources that share one shift. */
+struct run {
+    const struct spool *spool;
+    struct ev_section section;
+    int64_t shift_ns;
+    const int64_t *shifts_ns; /* NULL if the whole section has this shift */
+};
+
+struct runs {
+    struct run *all;
+    size_t count;
+    size_t capacity;
+};
+
+struct cursor {
+    const struct run *run;
+    struct ev_replay *replay;
+    struct ev_event event;
+};
+
+static void add_run(struct runs *runs, struct run run)
+{
+    runs->all = mem_grow(runs->all, &runs->capacity, runs->count + 1, sizeof run);
+    runs->all[runs->count++] = run;
+}
+
+static void add_section(struct runs *runs, const struct ev_merge *merge,
+                        const struct ev_section *section)
+{
+    struct map shifts = MAP_SET;
+
+    for (size_t i = 0; i < section->source_count; i++)
+        map_put(&shifts, MAP_KEY(merge->shifts_ns[section->sources[i]->index]), NULL);
+    for (size_t i = 0; i < shifts.count; i++)
+        add_run(runs, (struct run){merge->spool, *section,
+                                   *(const int64_t *)map_key_of(&shifts, map_at(&shifts, i)).ptr,
+                                   shifts.count > 1 ? merge->shifts_ns : NULL});
+    map_free(&shifts);
+}
+
+static void shift(int64_t *start_ns, int64_t dur_ns, int64_t shift_ns)
+{
+    if (__builtin_add_overflow(*start_ns, shift_ns, start_ns) || !ev_times_fit(*start_ns, dur_ns))
+        die("an offset moves an event beyond the times that fit (146 years); give a smaller one");
+}
+
+static inline bool advance(struct cursor *cursor)
+{
+    const struct run *run = cursor->run;
+    struct ev_event *event = &cursor->event;
+
+    do {
+        if (!ev_replay_next(cursor->replay, event))
+            return false;
+    } while (run->shifts_ns && run->shifts_ns[event->track->source->index] != run->shift_ns);
+    if (run->shift_ns) {
+        shift(&event->start_ns, event->dur_ns, run->shift_ns);
+        if (event->launch_ns != EV_NONE)
+            shift(&event->launch_ns, event->launch_dur_ns, run->shift_ns);
+    }
+    return true;
+}
+
+static struct heap_entry entry_of(const struct cursor *cursors, size_t index)
+{
+    return (struct heap_entry){cursors[index].event.start_ns, -cursors[index].event.dur_ns, index};
+}
+
+static size_t memory_of(const struct run *run)
+{
+    return run->section.table_bytes + CURSOR_OVERHEAD + BUFFER_MIN;
+}
+
+static void merge_runs(const struct run *runs, size_t count, size_t memory,
+                       struct ev_writer *writer)
+{
+    struct cursor *cursors = mem_zalloc(count, sizeof *cursors);
+    struct heap heap = {0};
+
+    for (size_t i = 0; i < count; i++)
+        memory -= MIN(memory, memory_of(&runs[i]));
+    for (size_t i = 0; i < count; i++) {
+        cursors[i].run = &runs[i];
+        cursors[i].replay = ev_replay_open(runs[i].spool, &runs[i].section, EV_ALL_KINDS,
+                                           MIN(BUFFER_MIN + memory / 2 / count, BUFFER_MAX));
+        if (advance(&cursors[i]))
+            heap_push(&heap, entry_of(cursors, i));
+    }
+    while (heap.count) {
+        size_t first = (size_t)heap.entries[0].item;
+        ev_write(writer, &cursors[first].event);
+        if (advance(&cursors[first]))
+            heap_replace_top(&heap, entry_of(cursors, first));
+        else
+            heap_pop(&heap);
+    }
+    for (size_t i = 0; i < count; i++)
+        ev_replay_close(cursors[i].replay);
+    heap_free(&heap);
+    mem_free(cursors);
+}
+
+/* How many of the runs can be open together. Two must, or nothing could be merged. */
+static size_t fitting(const struct run *runs, size_t count, size_t memory)
+{
+    size_t taken = 0;
+
+    for (size_t used = 0; taken < count; taken++) {
+        used += memory_of(&runs[taken]);
+        if (used > memory && taken >= 2)
+            break;
+    }
+    return taken;
+}
+
+/* Merges neighbouring runs into fewer, longer ones. Those have no heads of their own: their tracks
+ * refer to the sources by their places in the final section. */
+static struct runs merge_pass(const struct runs *runs, struct ev_sources *sources, size_t memory,
+                              struct spool *spool)
+{
+    struct runs merged = {0};
+
+    for (size_t first = 0, count; first < runs->count; first += count) {
+        struct run run = {
+            .spool = spool,
+            .section = {sources->all, sources->count, .body_begin = spool_size(spool)}};
+        struct ev_writer *writer = ev_writer_new(output_to_spool(spool), false);
+
+        count = fitting(runs->all + first, runs->count - first, memory);
+        ev_write_section(writer, NULL, 0);
+        merge_runs(runs->all + first, count, memory, writer);
+        run.section.table_bytes = ev_writer_table_peak(writer);
+        ev_writer_finish(writer);
+        run.section.body_end = spool_size(spool);
+        add_run(&merged, run);
+    }
+    return merged;
+}
+
+void ev_merge(const struct ev_merge *merge, struct ev_writer *writer)
+{
+    struct spool spools[2] = {spool_with(0), spool_with(0)};
+    struct runs runs = {0};
+
+    ev_write_section(writer, merge->sources->all, merge->sources->count);
+    for (size_t i = 0; i < merge->section_count; i++) {
+        if (merge->sections[i]->has_events)
+            add_section(&runs, merge, merge->sections[i]);
+    }
+    size_t memory = mem_available();
+    memory -= MIN(memory, EV_WRITER_MEMORY + memory / 8);
+    for (size_t pass = 0; fitting(runs.all, runs.count, memory) < runs.count; pass++) {
+        struct runs merged = merge_pass(&runs, merge->sources, memory, &spools[pass % 2]);
+        spool_free(&spools[(pass + 1) % 2]);
+        mem_free(runs.all);
+        runs = merged;
+    }
+    merge_runs(runs.all, runs.count, memory, writer);
+    mem_free(runs.all);
+    spool_free(&spools[0]);
+    spool_free(&spools[1]);
+}

@@ -1,0 +1,66 @@
+/* The stream's bytes, which docs/format.md specifies. Only format/stream/ includes this. */
+#ifndef FORMAT_STREAM_WIRE_H
+#define FORMAT_STREAM_WIRE_H
+
+#include "common/buf.h"
+#include "format/varint.h"
+
+#define WIRE_MAGIC "EVSTREAM "
+#define WIRE_MAJOR 1
+#define WIRE_HEADER_LINE WIRE_MAGIC "1.0\n"
+
+enum wire_record {
+    WIRE_HEADER = 'E',
+    WIRE_SECTION = 'S',
+    WIRE_SOURCE = 'O',
+    WIRE_PROPERTY = 'P',
+    WIRE_NOTE = 'N',
+    WIRE_BODY = 'B',
+    WIRE_CHECK = 'C',
+    WIRE_END = 'Z',
+    WIRE_TEXT = 't',
+    WIRE_SHAPE = 's',
+    WIRE_TRACK = 'k',
+    WIRE_RESET = 'r',
+    WIRE_EVENT = 'e',
+};
+
+/* Which optional fields an event has, in the order in which they follow. */
+enum wire_event_field {
+    WIRE_HAS_DURATION = 1 << 0,
+    WIRE_HAS_STEP = 1 << 1,
+    WIRE_HAS_CORRELATION = 1 << 2,
+    WIRE_HAS_LAUNCH = 1 << 3,
+    WIRE_HAS_LAUNCH_TRACK = 1 << 4,
+    WIRE_HAS_OP = 1 << 5,
+    WIRE_HAS_RANGE = 1 << 6,
+    WIRE_HAS_MARKS = 1 << 7,
+};
+
+/* The table's size is counted in these costs, which cover what a reader needs to hold it. */
+#define WIRE_TABLE_CAP (3 * MIB)
+#define WIRE_TEXT_COST 64 /* plus its length */
+#define WIRE_ENTRY_COST 160
+/* The longest line: an event of 16 MiB, were every byte to need escaping. */
+#define WIRE_LINE_MAX (33 * MIB)
+#define WIRE_TABLE_MAX (WIRE_TABLE_CAP + 4 * WIRE_LINE_MAX)
+
+#define WIRE_CHECK_INTERVAL (128 * KIB)
+#define WIRE_CHECKSUM_DIGITS 16
+
+static inline void wire_add_number(struct buf *out, uint64_t value)
+{
+    buf_end_at(out, varint_put(buf_room(out, VARINT_MAX), value));
+}
+
+/* For a number that is 0 or more, or EV_NONE. */
+void wire_add_optional(struct buf *out, int64_t value);
+int64_t wire_next_optional(struct varint_cursor *cursor);
+
+void wire_add_text(struct buf *out, struct str text);
+/* Returns a part of the line or of `scratch`. Sets cursor->bad if it would pass `line_end`. */
+struct str wire_next_text(struct varint_cursor *cursor, const char *line_end, struct buf *scratch);
+
+void wire_spell_checksum(uint64_t checksum, char digits[WIRE_CHECKSUM_DIGITS]);
+
+#endif

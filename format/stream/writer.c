@@ -1,0 +1,299 @@
+#include "format/stream/writer.h"
+
+#include <stdatomic.h>
+#include <xxhash.h>
+
+#include "common/diag.h"
+#include "common/lz4_frame.h"
+#include "common/mem.h"
+#include "format/stream/wire.h"
+
+/* The type, the newline, and every field but the values. */
+#define EVENT_OVERHEAD (2 + 13 * VARINT_MAX)
+
+struct ev_writer {
+    struct output *output;
+    struct lz4_writer *lz4; /* or NULL */
+    struct buf block;       /* the lines since the last checksum */
+    size_t sent;            /* how much of it has gone out ahead of its checksum */
+    uint64_t checksum;
+    uint64_t sections;
+    uint64_t events;
+    int64_t last_start_ns;
+    bool section_has_events;
+
+    uint32_t table; /* changes at every reset */
+    size_t table_cost;
+    size_t earlier_table_peak;
+    struct map texts;
+    struct map shapes; /* keyed by their payloads */
+    struct map tracks;
+    struct buf payload;
+};
+
+static void send(struct ev_writer *writer)
+{
+    struct str bytes = str_after(buf_str(&writer->block), writer->sent);
+
+    if (writer->lz4)
+        lz4_write(writer->lz4, bytes);
+    else
+        output_write_through(writer->output, bytes);
+    writer->sent = writer->block.len;
+}
+
+/* Ends the current line with the checksum of everything since the last one. */
+static void seal_block(struct ev_writer *writer)
+{
+    char digits[WIRE_CHECKSUM_DIGITS];
+
+    writer->checksum = XXH3_64bits_withSeed(writer->block.ptr, writer->block.len, writer->checksum);
+    wire_spell_checksum(writer->checksum, digits);
+    buf_add(&writer->block, digits, sizeof digits);
+    buf_add_char(&writer->block, '\n');
+    send(writer);
+    writer->block.len = writer->sent = 0;
+}
+
+static void check_if_due(struct ev_writer *writer)
+{
+    if (UNLIKELY(writer->block.len >= WIRE_CHECK_INTERVAL)) {
+        buf_add_char(&writer->block, WIRE_CHECK);
+        seal_block(writer);
+    }
+}
+
+static void end_line(struct ev_writer *writer)
+{
+    buf_add_char(&writer->block, '\n');
+    check_if_due(writer);
+}
+
+size_t ev_writer_table_peak(const struct ev_writer *writer)
+{
+    return MAX(writer->earlier_table_peak, writer->table_cost);
+}
+
+static void forget_table(struct ev_writer *writer)
+{
+    static _Atomic uint32_t last_table;
+
+    writer->table = atomic_fetch_add(&last_table, 1) + 1;
+    writer->earlier_table_peak = ev_writer_table_peak(writer);
+    writer->table_cost = 0;
+    map_free(&writer->texts);
+    map_free(&writer->shapes);
+    map_free(&writer->tracks);
+}
+
+struct ev_writer *ev_writer_new(struct output *output, bool compress)
+{
+    struct ev_writer *writer = mem_zalloc(1, sizeof *writer);
+
+    writer->output = output;
+    writer->lz4 = compress ? lz4_writer_new(output) : NULL;
+    buf_room(&writer->block, WIRE_CHECK_INTERVAL + 4 * KIB);
+    buf_add_str(&writer->block, STR(WIRE_HEADER_LINE));
+    send(writer);
+    return writer;
+}
+
+void ev_writer_finish(struct ev_writer *writer)
+{
+    buf_add_char(&writer->block, WIRE_END);
+    wire_add_number(&writer->block, writer->sections);
+    wire_add_number(&writer->block, writer->events);
+    seal_block(writer);
+    if (writer->lz4)
+        lz4_writer_finish(writer->lz4);
+    forget_table(writer);
+    buf_free(&writer->block);
+    buf_free(&writer->payload);
+    output_finish(writer->output);
+    mem_free(writer);
+}
+
+static void write_source(struct ev_writer *writer, const struct ev_source *source)
+{
+    struct buf *out = &writer->block;
+
+    buf_add_char(out, WIRE_SOURCE);
+    wire_add_number(out, source->flags);
+    wire_add_optional(out, source->rank);
+    wire_add_number(out, (uint64_t)source->world_size);
+    wire_add_number(out, zigzag(source->origin_ns));
+    wire_add_text(out, source->name);
+    end_line(writer);
+    for (const struct ev_property *known = source->properties; known; known = known->next) {
+        buf_add_char(out, WIRE_PROPERTY);
+        wire_add_text(out, known->key);
+        wire_add_text(out, known->value);
+        end_line(writer);
+    }
+    for (const struct ev_note *note = source->notes; note; note = note->next) {
+        buf_add_char(out, WIRE_NOTE);
+        wire_add_number(out, note->severity);
+        wire_add_number(out, note->count);
+        wire_add_text(out, note->code);
+        wire_add_text(out, note->text);
+        end_line(writer);
+    }
+}
+
+void ev_write_section(struct ev_writer *writer, struct ev_source *const *sources, size_t count)
+{
+    buf_add_char(&writer->block, WIRE_SECTION);
+    end_line(writer);
+    for (size_t i = 0; i < count; i++) {
+        sources[i]->written_as = (uint32_t)i;
+        write_source(writer, sources[i]);
+    }
+    buf_add_char(&writer->block, WIRE_BODY);
+    end_line(writer);
+    forget_table(writer);
+    writer->sections++;
+    writer->last_start_ns = 0;
+    writer->section_has_events = false;
+}
+
+/* Text 0 is the empty one, which is never defined. */
+static void add_text_id(struct ev_writer *writer, struct str text)
+{
+    bool added = false;
+    size_t id = text.len ? map_index_of(map_put(&writer->texts, text, &added)) + 1 : 0;
+
+    if (added) {
+        buf_add_char(&writer->block, WIRE_TEXT);
+        wire_add_text(&writer->block, text);
+        end_line(writer);
+        writer->table_cost += WIRE_TEXT_COST + text.len;
+    }
+    wire_add_number(&writer->payload, id);
+}
+
+/* Looks the payload up by content, so that equal shapes share an id wherever they came from. */
+static void define(struct ev_writer *writer, enum wire_record type, struct map *defined,
+                   struct ev_identity *identity)
+{
+    bool added;
+
+    identity->table = writer->table;
+    identity->id = (uint32_t)map_index_of(map_put(defined, buf_str(&writer->payload), &added));
+    if (added) {
+        buf_add_char(&writer->block, (char)type);
+        buf_add_str(&writer->block, buf_str(&writer->payload));
+        end_line(writer);
+        writer->table_cost += WIRE_ENTRY_COST;
+    }
+    writer->payload.len = 0;
+}
+
+static void define_shape(struct ev_writer *writer, struct ev_shape *shape)
+{
+    wire_add_number(&writer->payload, shape->kind);
+    wire_add_number(&writer->payload, shape->class);
+    wire_add_number(&writer->payload, (unsigned char)shape->phase);
+    wire_add_number(&writer->payload, shape->flags);
+    add_text_id(writer, shape->name);
+    add_text_id(writer, shape->cat);
+    add_text_id(writer, shape->args);
+    add_text_id(writer, shape->extras);
+    define(writer, WIRE_SHAPE, &writer->shapes, &shape->identity);
+}
+
+static void define_track(struct ev_writer *writer, struct ev_track *track)
+{
+    wire_add_number(&writer->payload, track->source->written_as);
+    wire_add_optional(&writer->payload, track->device);
+    wire_add_number(&writer->payload, track->has_stream);
+    wire_add_number(&writer->payload, track->has_stream ? track->stream : 0);
+    add_text_id(writer, track->pid);
+    add_text_id(writer, track->tid);
+    add_text_id(writer, track->process_name);
+    add_text_id(writer, track->process_label);
+    add_text_id(writer, track->thread_name);
+    define(writer, WIRE_TRACK, &writer->tracks, &track->identity);
+}
+
+bool ev_writer_knows(const struct ev_writer *writer, const struct ev_identity *identity)
+{
+    return identity->table == writer->table;
+}
+
+/* Returns `field` if there is a shape, which is then defined. */
+static unsigned need_shape(struct ev_writer *writer, struct ev_shape *shape, unsigned field)
+{
+    if (shape && UNLIKELY(!ev_writer_knows(writer, &shape->identity)))
+        define_shape(writer, shape);
+    return shape ? field : 0;
+}
+
+static unsigned need_track(struct ev_writer *writer, struct ev_track *track, unsigned field)
+{
+    if (track && UNLIKELY(!ev_writer_knows(writer, &track->identity)))
+        define_track(writer, track);
+    return track ? field : 0;
+}
+
+static char *put_link(char *out, const struct ev_event *event)
+{
+    if (event->launch_ns != EV_NONE) {
+        out = varint_put(out, zigzag(event->start_ns - event->launch_ns));
+        out = varint_put(out, (uint64_t)event->launch_dur_ns);
+    }
+    if (event->launch_track)
+        out = varint_put(out, event->launch_track->identity.id);
+    if (event->op)
+        out = varint_put(out, event->op->identity.id);
+    if (event->range)
+        out = varint_put(out, event->range->identity.id);
+    return event->marks ? varint_put(out, event->marks) : out;
+}
+
+void ev_write(struct ev_writer *writer, const struct ev_event *event)
+{
+    unsigned fields =
+        (event->dur_ns ? WIRE_HAS_DURATION : 0U) | (event->step != EV_NONE ? WIRE_HAS_STEP : 0U) |
+        (event->correlation ? WIRE_HAS_CORRELATION : 0U) |
+        (event->launch_ns != EV_NONE ? WIRE_HAS_LAUNCH : 0U) | (event->marks ? WIRE_HAS_MARKS : 0U);
+    uint64_t advance = (uint64_t)event->start_ns - (uint64_t)writer->last_start_ns;
+
+    if (UNLIKELY(!writer->section_has_events))
+        advance = zigzag(event->start_ns);
+    else if (UNLIKELY(event->start_ns < writer->last_start_ns))
+        die("internal error: events out of order; please report this, with the input");
+    need_shape(writer, event->shape, 0);
+    need_track(writer, event->track, 0);
+    fields |= need_track(writer, event->launch_track, WIRE_HAS_LAUNCH_TRACK);
+    fields |= need_shape(writer, event->op, WIRE_HAS_OP);
+    fields |= need_shape(writer, event->range, WIRE_HAS_RANGE);
+
+    char *out = buf_room(&writer->block, EVENT_OVERHEAD + event->values.len);
+    *out++ = WIRE_EVENT;
+    out = varint_put(out, event->shape->identity.id);
+    out = varint_put(out, advance);
+    out = varint_put(out, event->track->identity.id);
+    out = varint_put(out, fields);
+    if (fields & WIRE_HAS_DURATION)
+        out = varint_put(out, (uint64_t)event->dur_ns);
+    if (fields & WIRE_HAS_STEP)
+        out = varint_put(out, (uint64_t)event->step);
+    if (fields & WIRE_HAS_CORRELATION)
+        out = varint_put(out, event->correlation);
+    if (fields >= WIRE_HAS_LAUNCH)
+        out = put_link(out, event);
+    if (event->values.len)
+        out = mempcpy(out, event->values.ptr, event->values.len);
+    *out++ = '\n';
+    buf_end_at(&writer->block, out);
+
+    writer->last_start_ns = event->start_ns;
+    writer->section_has_events = true;
+    writer->events++;
+    check_if_due(writer);
+    if (UNLIKELY(writer->table_cost >= WIRE_TABLE_CAP)) {
+        buf_add_char(&writer->block, WIRE_RESET);
+        end_line(writer);
+        forget_table(writer);
+    }
+}

@@ -1,0 +1,33 @@
+/* Writing a stream: sections, each a set of sources followed by their events in time order.
+ *
+ * The bytes depend only on what is written. A failed write ends the program. Memory: the table, of
+ * at most 3 MiB and one event's texts, and one block. */
+#ifndef FORMAT_STREAM_WRITER_H
+#define FORMAT_STREAM_WRITER_H
+
+#include "common/output.h"
+#include "format/event.h"
+
+/* What to leave free for a writer when sizing other buffers. */
+#define EV_WRITER_MEMORY (7 * MIB / 2)
+
+struct ev_writer;
+
+/* Writes the header at once, so that a later failure shows as a cut stream. Owns the output. */
+struct ev_writer *ev_writer_new(struct output *output, bool compress);
+/* Writes the end record, finishes the output and frees the writer. Call it only on success. */
+void ev_writer_finish(struct ev_writer *writer);
+
+/* Starts a section. The sources are written now, with their notes, so they must be complete. */
+void ev_write_section(struct ev_writer *writer, struct ev_source *const *sources, size_t count);
+/* The event must be of one of the section's sources, fit ev_times_fit, and not start before the
+ * last. Nothing of it is kept, but its shapes' and tracks' identities are updated. */
+void ev_write(struct ev_writer *writer, const struct ev_event *event);
+
+/* For a caller that would rather not keep shapes and tracks in memory: whether this identity, from
+ * an earlier ev_write, is all that the next ev_write needs of the shape or track. */
+bool ev_writer_knows(const struct ev_writer *writer, const struct ev_identity *identity);
+/* The most that the table has held, which is what a reader needs for it. */
+size_t ev_writer_table_peak(const struct ev_writer *writer);
+
+#endif

@@ -1,0 +1,187 @@
+/* evmerge: interleave sources into one time order. Spools its input; one file descriptor for all.
+ */
+#include <inttypes.h>
+
+#include "common/mem.h"
+#include "common/number.h"
+#include "format/health.h"
+#include "format/stream/merge.h"
+#include "format/stream/stage.h"
+
+/* Clocks of one job differ by milliseconds, and its ranks may begin recording seconds apart. */
+#define FAR_APART_NS (60 * NS_PER_S)
+
+struct offset {
+    int64_t ns;
+    bool used;
+};
+
+static struct map offsets = {.value_size = sizeof(struct offset)};
+
+static const char *parse_offset(const char *text, void *target)
+{
+    struct str rest = str_of(text);
+
+    do {
+        struct str duration = str_split(&rest, ',');
+        int64_t rank;
+        int64_t ns;
+        bool added;
+        if (!parse_i64(str_split(&duration, '='), &rank) || rank < 0 ||
+            !parse_duration(duration, &ns) || !ev_times_fit(ns, 0))
+            return "RANK=DURATION, such as 3=1.5ms or 3=-40us";
+        ((struct offset *)map_put(target, MAP_KEY(rank), &added))->ns = ns;
+        if (!added)
+            return "one offset for each rank";
+    } while (rest.len);
+    return NULL;
+}
+
+static const struct cli_tool tool = {
+    .name = "evmerge",
+    .summary = "interleave the ranks of a job into one time order",
+    .description = "Reads streams from files, or one after another from a pipe, and writes one "
+                   "stream on the absolute clock. Times then count from the earliest origin.",
+    .features = CLI_READS_STREAM | CLI_WRITES_STREAM,
+    .options =
+        (const struct cli_option[]){
+            {"offset", 0, CLI_CUSTOM, "RANK=DURATION",
+             "add DURATION to the times of RANK; may be repeated", .target = &offsets,
+             .parse = parse_offset},
+            {0},
+        },
+    .examples =
+        (const struct cli_example[]){
+            {"trace2ev rank*.json | evmerge | evidle", "Where each device's time went."},
+            {"evmerge --offset 1=-2.5ms rank0.ev rank1.ev | ev2chrome -o job.json",
+             "One timeline, with the clock of rank 1 corrected."},
+            {0},
+        },
+};
+
+struct sections {
+    struct ev_section **all;
+    size_t count;
+    size_t capacity;
+};
+
+static struct sections spool_input(struct ev_reader *in, struct spool *spool)
+{
+    struct sections sections = {0};
+    struct ev_event none_wanted;
+
+    ev_reader_record(in, spool);
+    while (stage_next(in, &none_wanted) == EV_SECTION) {
+        sections.all =
+            mem_grow(sections.all, &sections.capacity, sections.count + 1, sizeof(void *));
+        sections.all[sections.count++] = ev_reader_section(in);
+    }
+    return sections;
+}
+
+/* By source index. */
+static int64_t *requested_shifts(const struct ev_sources *sources)
+{
+    int64_t *shifts_ns = mem_zalloc(sources->count, sizeof *shifts_ns);
+
+    for (size_t i = 0; i < sources->count; i++) {
+        struct offset *offset = map_find(&offsets, MAP_KEY(sources->all[i]->rank));
+        if (offset) {
+            shifts_ns[i] = offset->ns;
+            offset->used = true;
+        }
+    }
+    for (size_t i = 0; i < offsets.count; i++) {
+        const struct offset *offset = map_at(&offsets, i);
+        if (!offset->used)
+            die("--offset: the input has no rank %" PRId64 "; check the ranks with evcheck",
+                *(const int64_t *)map_key_of(&offsets, offset).ptr);
+    }
+    return shifts_ns;
+}
+
+static bool is_on_a_clock(const struct ev_source *source)
+{
+    return source->origin_ns != EV_NONE && !(source->flags & EV_SOURCE_NO_TIMELINE);
+}
+
+/* Warns if one source starts long after another's last event. */
+static void check_clocks(const struct ev_merge *merge)
+{
+    const struct ev_source *first_done = NULL;
+    const struct ev_source *last_begun = NULL;
+    int64_t done_ns = INT64_MAX;
+    int64_t begun_ns = INT64_MIN;
+
+    for (size_t i = 0; i < merge->section_count; i++) {
+        const struct ev_section *section = merge->sections[i];
+        for (size_t j = 0; section->has_events && j < section->source_count; j++) {
+            const struct ev_source *source = section->sources[j];
+            int64_t shift_ns = merge->shifts_ns[source->index];
+            int64_t last_ns;
+            if (!is_on_a_clock(source) ||
+                __builtin_add_overflow(section->last_start_ns, shift_ns, &last_ns))
+                continue;
+            if (last_ns < done_ns) {
+                done_ns = last_ns;
+                first_done = source;
+            }
+            if (source->origin_ns + shift_ns > begun_ns) {
+                begun_ns = source->origin_ns + shift_ns;
+                last_begun = source;
+            }
+        }
+    }
+    int64_t apart_ns;
+    if (first_done && last_begun && first_done != last_begun &&
+        !__builtin_sub_overflow(begun_ns, done_ns, &apart_ns) && apart_ns > FAR_APART_NS)
+        diag_warn("%.*s begins %s after the last event of %.*s: their clocks differ, or they are "
+                  "not of one run; they are merged as they are, and --offset RANK=DURATION shifts "
+                  "a rank",
+                  STR_ARG(last_begun->name), readable_ns(apart_ns).text, STR_ARG(first_done->name));
+}
+
+static void share_earliest_origin(const struct ev_merge *merge)
+{
+    const struct ev_sources *sources = merge->sources;
+    int64_t origin_ns = INT64_MAX;
+
+    for (size_t i = 0; i < sources->count; i++) {
+        if (is_on_a_clock(sources->all[i]))
+            origin_ns = MIN(origin_ns, sources->all[i]->origin_ns + merge->shifts_ns[i]);
+    }
+    if (origin_ns != INT64_MAX && !ev_times_fit(origin_ns, 0))
+        die("--offset: the result is beyond the times that fit (146 years); give a smaller one");
+    for (size_t i = 0; i < sources->count; i++) {
+        if (is_on_a_clock(sources->all[i]))
+            sources->all[i]->origin_ns = origin_ns;
+    }
+}
+
+int main(int argc, char **argv)
+{
+    const struct cli *cli = stage_parse(&tool, argc, argv);
+    struct ev_writer *out = stage_open_output(cli);
+    struct ev_reader *in = stage_open_input(cli, 0);
+    struct spool spool = spool_with(mem_available() > 48 * MIB ? mem_available() / 2 : 0);
+    struct sections sections = spool_input(in, &spool);
+    struct ev_sources *sources = ev_reader_sources(in);
+    int64_t *shifts_ns = requested_shifts(sources);
+    struct ev_merge merge = {&spool, sections.all, sections.count, sources, shifts_ns};
+    struct ev_finding_printer printer = {.mute_missing_ranks = true};
+
+    ev_each_rank_finding(sources, ev_print_finding, &printer);
+    ev_finish_printing_findings(&printer);
+    check_clocks(&merge);
+    share_earliest_origin(&merge);
+    if (spool.flushed)
+        spool_flush(&spool);
+    ev_merge(&merge, out);
+    ev_writer_finish(out);
+
+    mem_free(shifts_ns);
+    mem_free(sections.all);
+    spool_free(&spool);
+    ev_reader_free(in);
+    return EXIT_OK;
+}
