@@ -18,6 +18,18 @@ struct decimal {
 
 extern const uint64_t powers_of_ten[POWER_OF_TEN_MAX + 1];
 
+__extension__ typedef unsigned __int128 uint128;
+
+/* Halves go to the even neighbour, as they do in printf. */
+static inline uint128 divide_to_nearest(uint128 dividend, uint128 divisor)
+{
+    uint128 quotient = dividend / divisor;
+    uint128 below = dividend - quotient * divisor;
+    uint128 above = divisor - below;
+
+    return quotient + (below > above || (below == above && quotient & 1));
+}
+
 /* Reads the plain number that starts `text`: digits with no needless leading zero, then perhaps a
  * point and more digits. Returns its length, or 0 if there is none or it does not fit. */
 size_t decimal_scan(struct str text, struct decimal *number);

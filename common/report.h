@@ -15,6 +15,7 @@ enum report_type {
     REPORT_NUMBER,  /* a count, an id or a rate */
     REPORT_NS,      /* a table picks the unit */
     REPORT_BYTES,   /* likewise */
+    REPORT_TIME,    /* nanoseconds from the origin: a table keeps the microseconds */
     REPORT_PERCENT, /* 0 to 100 */
     REPORT_SHARE,   /* a percentage that a table also draws as a bar */
 };
@@ -30,7 +31,7 @@ struct report_column {
 
 struct report;
 
-/* Borrows the columns and the output. */
+/* Borrows the columns and the output. Without rows, TSV and CSV still have their header. */
 struct report *report_open(struct output *output, enum cli_format format,
                            const struct report_column *columns, size_t count);
 
@@ -44,6 +45,9 @@ void report_fixed(struct report *report, int64_t value, unsigned decimals);
 /* 100 * part / whole with two decimals, or nothing if whole is 0. */
 void report_percent(struct report *report, int64_t part, int64_t whole);
 void report_null(struct report *report);
+/* For CLI_FORMAT_JSON only: a value that is valid JSON and UTF-8 already. An empty one leaves the
+ * member out, which the first column must not. */
+void report_json(struct report *report, struct str json);
 
 /* A sentence below a table that says what matters. The other formats leave it out. */
 void report_conclude(struct report *report, const char *format, ...) PRINTF_LIKE(2, 3);
