@@ -9,6 +9,8 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
+/* -1, 0 or 1, for a comparison function. */
+#define ORDER_OF(a, b) (((a) > (b)) - ((a) < (b)))
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)

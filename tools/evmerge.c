@@ -6,6 +6,7 @@
 #include "common/number.h"
 #include "format/health.h"
 #include "format/stream/merge.h"
+#include "format/stream/recording.h"
 #include "format/stream/stage.h"
 
 /* Clocks of one job differ by milliseconds, and its ranks may begin recording seconds apart. */
@@ -58,26 +59,6 @@ static const struct cli_tool tool = {
             {0},
         },
 };
-
-struct sections {
-    struct ev_section **all;
-    size_t count;
-    size_t capacity;
-};
-
-static struct sections spool_input(struct ev_reader *in, struct spool *spool)
-{
-    struct sections sections = {0};
-    struct ev_event none_wanted;
-
-    ev_reader_record(in, spool);
-    while (stage_next(in, &none_wanted) == EV_SECTION) {
-        sections.all =
-            mem_grow(sections.all, &sections.capacity, sections.count + 1, sizeof(void *));
-        sections.all[sections.count++] = ev_reader_section(in);
-    }
-    return sections;
-}
 
 /* By source index. */
 static int64_t *requested_shifts(const struct ev_sources *sources)
@@ -163,25 +144,29 @@ int main(int argc, char **argv)
     const struct cli *cli = stage_parse(&tool, argc, argv);
     struct ev_writer *out = stage_open_output(cli);
     struct ev_reader *in = stage_open_input(cli, 0);
-    struct spool spool = spool_with(mem_available() > 48 * MIB ? mem_available() / 2 : 0);
-    struct sections sections = spool_input(in, &spool);
+    struct ev_recording input;
+    struct ev_event none_wanted;
+
+    ev_recording_start(&input, in, mem_available() > 48 * MIB ? mem_available() / 2 : 0);
+    while (ev_recording_read(&input, &none_wanted))
+        continue;
+
     struct ev_sources *sources = ev_reader_sources(in);
     int64_t *shifts_ns = requested_shifts(sources);
-    struct ev_merge merge = {&spool, sections.all, sections.count, sources, shifts_ns};
+    struct ev_merge merge = {&input.spool, input.sections, input.section_count, sources, shifts_ns};
     struct ev_finding_printer printer = {.mute_missing_ranks = true};
 
     ev_each_rank_finding(sources, ev_print_finding, &printer);
     ev_finish_printing_findings(&printer);
     check_clocks(&merge);
     share_earliest_origin(&merge);
-    if (spool.flushed)
-        spool_flush(&spool);
+    if (input.spool.flushed)
+        spool_flush(&input.spool);
     ev_merge(&merge, out);
     ev_writer_finish(out);
 
     mem_free(shifts_ns);
-    mem_free(sections.all);
-    spool_free(&spool);
+    ev_recording_free(&input);
     ev_reader_free(in);
     return EXIT_OK;
 }
