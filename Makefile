@@ -1,5 +1,11 @@
+# make               the programs, in build/bin
+# make deps          install the system packages; goes before any other goal: make deps test
+# make demo          the main pipeline on the example job
+# make test          every suite, or SUITES="tests/cli.bats ..."; also: make sanitize, make tsan
+# make lint          every source and script, or FILES="..."; make format applies clang-format
+# make bench         the speed table; make bench-scale, the cases at scale
+#
 # Sources are found by their place in the tree, so a new file needs no line here.
-# A folder that needs a library says so in its own build.mk.
 VERSION := 0.1.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -12,8 +18,17 @@ ALL_LDFLAGS = -Wl,--as-needed $(LDFLAGS)
 LIBS := -llz4 -lxxhash -lcsv -lz -lm
 FEATURES :=
 
-# $(call have,HEADER) is "yes" if the compiler finds that header.
-have = $(shell $(CC) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo yes)
+# A folder that can use an optional library probes for it in its own build.mk:
+#
+#     ifeq ($(call have,isa-l/igzip_lib.h,isal),yes)
+#     FEATURES += -DHAVE_ISAL
+#     LIBS += -lisal
+#     endif
+#
+# $(call have,HEADER,NAME) is "yes" if the compiler finds HEADER and NAME is not in WITHOUT, so
+# make WITHOUT="isal archive sqlite otf2" builds as if those were not installed.
+have = $(if $(filter $(2),$(WITHOUT)),,$(shell \
+	$(CC) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo yes))
 
 .DEFAULT_GOAL := all
 LIB_SOURCES := $(sort $(wildcard common/*.c format/*.c format/*/*.c))
@@ -21,27 +36,39 @@ TOOLS := $(sort $(basename $(notdir $(wildcard tools/*.c))) \
 	$(notdir $(patsubst %/,%,$(dir $(wildcard tools/*/*.c)))))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 TEST_HELPERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/helpers/*.c))
--include $(wildcard common/build.mk format/*/build.mk tools/*/build.mk)
+-include $(wildcard common/build.mk format/build.mk format/*/build.mk tools/*/build.mk)
 
 PROGRAMS := $(TOOLS:%=$(BUILD)/bin/%)
 LIBRARY := $(BUILD)/libevtools.a
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LINK = $(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $(filter %.o,$^) $(LIBRARY) $(LIBS) $(LDLIBS)
 
-.PHONY: all test-programs test clean
-.SECONDARY:
+.PHONY: all deps test-programs test sanitize tsan lint format clean FORCE
 .SECONDEXPANSION:
 .DELETE_ON_ERROR:
 
 all: $(PROGRAMS)
 
-$(BUILD)/obj/%.o: %.c
+# $(call remember,VARIABLE) keeps $(BUILD)/VARIABLE.txt equal to the variable's value, so that what
+# depends on the file is rebuilt when the value changes.
+define remember
+ifneq ($$(strip $$(file <$(BUILD)/$(1).txt)),$$(strip $$($(1))))
+$(BUILD)/$(1).txt: FORCE
+endif
+$(BUILD)/$(1).txt:
+	@mkdir -p $$(@D) && printf '%s\n' '$$(subst ','\'',$$($(1)))' >$$@
+endef
+FLAGS := $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS) $(LIBS) $(LDLIBS)
+$(eval $(call remember,FLAGS))
+$(eval $(call remember,LIB_SOURCES))
+
+$(BUILD)/obj/%.o: %.c $(BUILD)/FLAGS.txt
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
-$(LIBRARY): $(call objects_of,$(LIB_SOURCES))
+$(LIBRARY): $(call objects_of,$(LIB_SOURCES)) $(BUILD)/LIB_SOURCES.txt
 	@rm -f $@
-	$(AR) qcs $@ $^
+	$(AR) qcs $@ $(filter %.o,$^)
 
 $(PROGRAMS): $(BUILD)/bin/%: $$(call objects_of,$$(wildcard tools/$$*.c tools/$$*/*.c)) $(LIBRARY)
 	@mkdir -p $(@D)
@@ -51,13 +78,39 @@ $(UNIT_TESTS) $(TEST_HELPERS): $(BUILD)/%: $(BUILD)/obj/%.o $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK)
 
+# The probes above run as this file is read, before any goal. So the packages are installed by the
+# rule for an included file, which make runs first and after which it reads everything again.
+DRY_RUN := $(findstring n,$(firstword -$(MAKEFLAGS)))
+ifeq ($(filter deps,$(MAKECMDGOALS))$(MAKE_RESTARTS)$(DRY_RUN),deps)
+$(shell mkdir -p $(BUILD) && touch -t 200001010000 $(BUILD)/deps.mk)
+include $(BUILD)/deps.mk
+$(BUILD)/deps.mk: FORCE
+	@scripts/deps $(or $(filter-out deps,$(MAKECMDGOALS)),test) && touch $@
+endif
+deps:
+	@:
+
 test-programs: all $(UNIT_TESTS) $(TEST_HELPERS)
 
 test: test-programs
-	BUILD=$(abspath $(BUILD)) tests/run
+	BUILD=$(abspath $(BUILD)) tests/run $(SUITES)
+
+# A finding must not pass for the status 1 that many tests expect.
+sanitize: SANITIZERS := address,undefined
+tsan: SANITIZERS := thread
+sanitize tsan:
+	SANITIZED=1 ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
+	TSAN_OPTIONS=exitcode=99:halt_on_error=1 $(MAKE) --no-print-directory test BUILD=$(BUILD)/$@ \
+		CFLAGS="-O1 -g -fno-omit-frame-pointer -fsanitize=$(SANITIZERS) -fno-sanitize-recover=all"
+
+lint:
+	@scripts/lint $(FILES) -- $(ALL_CPPFLAGS) -std=c11 $(WARNINGS)
+
+format:
+	@scripts/lint --format $(FILES)
 
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard tests/*/build.mk)
+-include $(wildcard examples/build.mk tests/*/build.mk)
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -86,7 +86,7 @@ struct cli {
 const struct cli *cli_parse(const struct cli_tool *tool, int argc, char **argv);
 
 /* Opens -o or standard output. Refuses a file that is one of the inputs. */
-struct output *cli_open_output(const struct cli *cli);
+struct output *cli_open_output(const struct cli *parsed);
 /* The same refusal, for inputs and outputs that the command line does not name outright. */
 void cli_refuse_to_replace(const char *output_path, const char *input_path);
 

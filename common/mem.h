@@ -12,7 +12,7 @@ void mem_set_budget(size_t bytes);
 /* What may still be allocated: the figure from which to size sort and spool buffers. */
 size_t mem_available(void);
 /* Names what fills memory, for the message: "the report's rows". The text must stay valid. */
-void mem_set_purpose(const char *purpose);
+void mem_set_purpose(const char *text);
 
 void *mem_alloc(size_t size); /* uninitialised */
 void *mem_zalloc(size_t count, size_t size);

@@ -53,7 +53,7 @@ void progress_advance(size_t bytes)
 {
     if (!enabled)
         return;
-    uint64_t done = done_bytes += bytes;
+    uint64_t done = atomic_fetch_add(&done_bytes, bytes) + bytes;
     int64_t now = now_ns();
     int64_t due = due_ns;
     if (now >= due && atomic_compare_exchange_strong(&due_ns, &due, now + INTERVAL_NS))

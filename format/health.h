@@ -19,7 +19,7 @@ struct ev_finding_printer {
     struct map counts;
     bool mute_missing_ranks; /* for a tool that may be given one part of a job */
 };
-void ev_print_finding(void *printer, const struct ev_source *source, const struct ev_note *note);
+void ev_print_finding(void *context, const struct ev_source *source, const struct ev_note *note);
 void ev_finish_printing_findings(struct ev_finding_printer *printer);
 
 #endif
