@@ -37,6 +37,13 @@ static inline void buf_add_str(struct buf *buf, struct str text)
     buf_add(buf, text.ptr, text.len);
 }
 
+/* Replaces the contents. */
+static inline void buf_set(struct buf *buf, struct str text)
+{
+    buf->len = 0;
+    buf_add_str(buf, text);
+}
+
 static inline void buf_add_char(struct buf *buf, char c)
 {
     *buf_room(buf, 1) = c;

@@ -26,6 +26,17 @@ struct report {
     struct table *table; /* or NULL */
 };
 
+size_t report_drop_column(struct report_column *columns, size_t count, const char *name)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(columns[i].name, name) != 0)
+            columns[kept++] = columns[i];
+    }
+    return kept;
+}
+
 struct report *report_open(struct output *output, enum cli_format format,
                            const struct report_column *columns, size_t count)
 {
@@ -89,6 +100,14 @@ void report_null(struct report *report)
     else
         begin_script_cell(report);
     end_cell(report);
+}
+
+void report_text_or_null(struct report *report, struct str text)
+{
+    if (text.len)
+        report_text(report, text);
+    else
+        report_null(report);
 }
 
 void report_json(struct report *report, struct str json)

@@ -31,11 +31,16 @@ struct report_column {
 
 struct report;
 
+/* Takes the named column out of a list, and returns the new count. */
+size_t report_drop_column(struct report_column *columns, size_t count, const char *name);
+
 /* Borrows the columns and the output. Without rows, TSV and CSV still have their header. */
 struct report *report_open(struct output *output, enum cli_format format,
                            const struct report_column *columns, size_t count);
 
 void report_text(struct report *report, struct str text);
+/* For a text that does not exist when it is empty. */
+void report_text_or_null(struct report *report, struct str text);
 /* These two take INT64_MIN and NaN for a figure that does not exist. */
 void report_int(struct report *report, int64_t value);
 void report_real(struct report *report, double value, unsigned decimals);

@@ -156,6 +156,19 @@ struct breakdown_row breakdown_sum_steps(struct breakdown_rows rows, size_t *nex
     return sum;
 }
 
+bool breakdown_worst(struct breakdown_rows rows, double (*badness)(const struct breakdown_row *),
+                     struct breakdown_row *worst)
+{
+    size_t lanes = 0;
+
+    for (size_t next = 0; next < rows.count; lanes++) {
+        struct breakdown_row sum = breakdown_sum_steps(rows, &next);
+        if (lanes == 0 || badness(&sum) > badness(worst))
+            *worst = sum;
+    }
+    return lanes > 1;
+}
+
 enum wait_cause breakdown_largest_cause(const struct breakdown_row *row)
 {
     enum wait_cause largest = HOST_WAIT;

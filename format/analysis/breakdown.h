@@ -73,6 +73,9 @@ void breakdown_explain(const struct breakdown *breakdown, struct ev_reader *read
 
 /* Sums the steps of the lane whose rows begin at *next, and moves *next past them. */
 struct breakdown_row breakdown_sum_steps(struct breakdown_rows rows, size_t *next);
+/* Finds the first lane with the highest badness, its steps summed. False with fewer than two. */
+bool breakdown_worst(struct breakdown_rows rows, double (*badness)(const struct breakdown_row *),
+                     struct breakdown_row *worst);
 enum wait_cause breakdown_largest_cause(const struct breakdown_row *row);
 
 #endif
