@@ -85,20 +85,39 @@ static int open_draft(struct output *output, const char *path, const struct stat
     return fd;
 }
 
+static bool is_open_as(const struct stat *file, int fd)
+{
+    struct stat opened;
+    return fstat(fd, &opened) == 0 && opened.st_dev == file->st_dev &&
+           opened.st_ino == file->st_ino;
+}
+
+static int open_named(struct output *output, const char *path)
+{
+    struct stat existing;
+
+    if (stat(path, &existing) != 0)
+        return open_draft(output, path, NULL);
+    if (!S_ISREG(existing.st_mode))
+        return open(path, O_WRONLY | O_CLOEXEC);
+    /* With `-o /dev/stdout >>log`, a rename would destroy the log. */
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (is_open_as(&existing, fd))
+            return fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    }
+    return open_draft(output, path, &existing);
+}
+
 struct output *output_open(const char *path)
 {
     struct output *output = mem_zalloc(1, sizeof *output);
-    struct stat existing;
 
     if (!path || strcmp(path, "-") == 0) {
         output->name = "standard output";
         output->fd = STDOUT_FILENO;
     } else {
-        bool exists = stat(path, &existing) == 0;
         output->name = path;
-        output->fd = exists && !S_ISREG(existing.st_mode)
-                         ? open(path, O_WRONLY | O_CLOEXEC)
-                         : open_draft(output, path, exists ? &existing : NULL);
+        output->fd = open_named(output, path);
     }
     if (output->fd < 0)
         fail(output, "create");
