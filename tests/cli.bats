@@ -1,0 +1,142 @@
+#!/usr/bin/env bats
+load common
+
+STREAM=$DATA/format-1.0.ev
+
+# on_terminal COMMAND
+on_terminal() {
+    script --quiet --return --command "$1" /dev/null </dev/null
+}
+
+@test "every tool has help with examples that fits 80 columns, and a version" {
+    version=$(sed -n 's/^VERSION := //p' "$ROOT/Makefile")
+    for program in "$BUILD"/bin/*; do
+        tool=${program##*/}
+        help=$("$tool" --help)
+        contains "$help" "usage: $tool "
+        contains "${help#*examples:}" "$tool"
+        same "$("$tool" -h)" "$help"
+        same "$(sed '/^examples:/,$d' <<<"$help" | awk 'length > 80')" ''
+        run -0 "$tool" --version
+        same "$output" "$tool (evtools) $version"
+    done
+}
+
+@test "every tool refuses an unknown option with status 2" {
+    for program in "$BUILD"/bin/*; do
+        run -2 "$program" --no-such-option
+        contains "$output" "unknown option '--no-such-option'; see ${program##*/} --help"
+    done
+}
+
+@test "a bad value is named, with status 2" {
+    while IFS='|' read -r options message; do
+        # shellcheck disable=SC2086 # the options are words
+        run -2 evcat "$STREAM" $options
+        contains "$output" "$message"
+    done <<'END'
+-j 0|--jobs: '0' is not valid
+-j many|'many'
+--memory 15M|give 16M or more
+--memory lots|'lots'
+--format xml|'xml'
+--csv --json|more than one format
+--output=|the name is empty
+--memory|--memory needs a value
+END
+}
+
+@test "options may follow files, -- ends them, and - is standard input" {
+    cp "$STREAM" ./-odd.ev
+    evcat "$STREAM" --json | diff - "$DATA/format-1.0.jsonl"
+    evcat --json -- -odd.ev | diff - "$DATA/format-1.0.jsonl"
+    evcat - --json <"$STREAM" | diff - "$DATA/format-1.0.jsonl"
+}
+
+@test "-q silences warnings but not errors" {
+    run -0 evcat "$STREAM" -o out
+    contains "$output" 'made up'
+    run -0 evcat -q "$STREAM" -o out
+    same "$output" ''
+    run -1 evcat -q missing.ev -o out
+    contains "$output" 'missing.ev: cannot open'
+}
+
+@test "-o appears only on success, and a failure keeps the old file" {
+    head -n -1 "$STREAM" >cut.ev
+    mkdir out
+    echo precious >out/old
+    for tool in evmerge evcat; do
+        run -1 "$tool" cut.ev -o out/new
+        run -1 "$tool" cut.ev -o out/old
+        same "$(ls -A out)" old
+        same "$(<out/old)" precious
+    done
+    run -1 evmerge "$STREAM" -o nowhere/new
+    contains "$output" 'nowhere/new: cannot create: No such file'
+}
+
+@test "-o leaves nothing behind when the tool is stopped" {
+    mkdir out
+    mkfifo slow
+    exec 8<>slow
+    evmerge slow -o out/new 3>&- 8>&- &
+    pid=$!
+    # The header is written after the draft is made and watched.
+    until [ -n "$(find out -type f -size +0)" ]; do kill -0 $pid && sleep 0.01; done
+    kill -TERM $pid
+    wait $pid || status=$?
+    same "$status" 143
+    same "$(ls -A out)" ''
+}
+
+@test "-o never replaces an input, under any name" {
+    cp "$STREAM" in.ev
+    ln in.ev hard.ev
+    ln -s in.ev soft.ev
+    for command in 'evmerge in.ev -o '{in,./in,hard,soft}.ev 'evmerge -o in.ev <in.ev' \
+        'evmerge in.ev >>in.ev' 'evcat in.ev -o in.ev'; do
+        run -2 sh -c "$command"
+        contains "$output" 'this input is also the output'
+        cmp in.ev "$STREAM"
+    done
+}
+
+@test "-o keeps permissions, follows links and obeys the umask" {
+    touch private
+    chmod 600 private
+    ln -s private link
+    umask 027
+    evcat --json "$STREAM" -o link
+    evcat --json "$STREAM" -o new
+    diff private "$DATA/format-1.0.jsonl"
+    same "$(stat -c '%a %F' private link new)" $'600 regular file\n777 symbolic link\n640 regular file'
+}
+
+@test "-o writes straight to a pipe, and appends to a log behind /dev/stdout" {
+    evcat --json "$STREAM" -o /dev/stdout | diff - "$DATA/format-1.0.jsonl"
+    echo earlier >log
+    evcat -q --json "$STREAM" -o /dev/stdout >>log
+    evcat -q --json "$STREAM" -o /dev/stderr 2>>log
+    cat - "$DATA/format-1.0.jsonl"{,} <<<earlier | diff - log
+}
+
+@test "a stream is neither written to a terminal nor awaited from one" {
+    cp "$STREAM" in.ev
+    run -2 on_terminal 'evmerge in.ev'
+    contains "$output" 'not for a terminal; pipe it into'
+    [[ $output != *EVSTREAM* ]]
+    run -2 on_terminal 'evcat'
+    contains "$output" 'trace2ev TRACE | evcat'
+    run -0 on_terminal 'evmerge in.ev -o out.ev'
+}
+
+@test "a report is a table on a terminal, and TSV in a pipe or a file" {
+    cp "$STREAM" in.ev
+    run -0 on_terminal 'evcat -q in.ev'
+    contains "$output" all_reduce
+    [[ $output != *$'\t'* ]]
+    run -0 on_terminal 'evcat -q in.ev -o report'
+    evcat in.ev | cmp - report
+    same "$(columns kind <report | xargs)" 'range op flow kernel memcpy memcpy'
+}
