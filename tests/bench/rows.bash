@@ -1,0 +1,141 @@
+# shellcheck shell=bash
+# Measuring a command, and the rows of the table.
+
+export PIPELINE='trace2ev *.json | evmerge | evidle'
+
+# calc EXPRESSION [FORMAT]
+calc() {
+    awk "BEGIN { printf \"${2:-%.6f}\", ($1) }"
+}
+
+print_row() {
+    printf '%-38s %8s %7s %6s %6s %8s %7s %-13s %s\n' "$@"
+}
+
+print_header() {
+    print_row case 'wall s' 'CPU s' MiB 'temp %' figure 'at most' of result
+}
+
+# verdict LABEL RESULT: a row without figures.
+verdict() {
+    print_row "$1" '' '' '' '' '' '' '' "$2"
+    echo "$2" >>"$WORK/verdicts"
+}
+
+# skip REASON: ends the case.
+skip() {
+    verdict "$CASE" "skipped: $1"
+    exit 0
+}
+
+need() {
+    command -v "$1" >/dev/null || skip "no $1"
+}
+
+# best_of COMMAND: sets WALL and CPU to the fastest run's seconds, and PEAK and TEMP to the most
+# bytes of any run. What the command printed is in $WORK/answer.
+best_of() {
+    local run
+    : >"$WORK/runs"
+    for ((run = 0; run < RUNS; run++)); do
+        if ! measure "$WORK/run" bash -e -o pipefail -c "$1" >"$WORK/answer" 2>"$WORK/messages"; then
+            echo "$1: $(tail -n 5 "$WORK/messages")" >&2
+            return 1
+        fi
+        cat "$WORK/run" >>"$WORK/runs"
+    done
+    read -r WALL CPU PEAK TEMP < <(sort -n "$WORK/runs" | awk '
+        NR == 1 { wall = $1; cpu = $2; peak = $3; temp = $4 }
+        $3 > peak { peak = $3 }
+        $4 > temp { temp = $4 }
+        END { print wall, cpu, peak, temp }')
+}
+
+# row LABEL FIGURE TARGET UNIT: a row for the last best_of. TARGET is "-" if there is none. The peak
+# must be within MEMORY MiB, unless that is "any".
+row() {
+    local memory=${MEMORY:-128} result=holds
+    if [ "$memory" != any ] && ((PEAK > memory << 20)); then
+        result="MISSED (over $memory MiB)"
+    elif [ "$3" != - ] && [ "$(calc "($2) > $3" %d)" = 1 ]; then
+        result=MISSED
+    elif [ "$3$memory" = -any ]; then
+        result=-
+    fi
+    print_row "$1" "$(calc "$WALL" %.3f)" "$(calc "$CPU" %.2f)" "$(calc "$PEAK / 2^20" %.0f)" \
+        "$(calc "100 * $TEMP / $BYTES" %.0f)" "$(calc "$2" %.3f)" "$3" "$4" "$result"
+    echo "$result" >>"$WORK/verdicts"
+}
+
+# timed LABEL TARGET COMMAND: its time over md5sum's on the JSON of the input in use.
+timed() {
+    if [ ! -f md5sum.seconds ]; then
+        best_of 'md5sum *.json'
+        echo "$WALL" >md5sum.seconds
+        MEMORY=any row "md5sum on $(basename "$PWD"), $((BYTES / 1000000)) MB" 1 - md5sum
+    fi
+    best_of "$3"
+    row "$1" "$WALL / $(<md5sum.seconds)" "$2" md5sum
+}
+
+# share LABEL FIGURE TARGET UNIT: a row for something other than time.
+share() {
+    local result=holds
+    [ "$(calc "($2) > $3" %d)" = 0 ] || result=MISSED
+    print_row "$1" '' '' '' '' "$(calc "$2" %.3f)" "$3" "$4" $result
+    echo $result >>"$WORK/verdicts"
+}
+
+# agree ACTUAL EXPECTED: fails the case unless they are equal, and not empty.
+agree() {
+    [ -n "$2" ] && [ "$1" = "$2" ] && return
+    printf '%s: wrong answer; expected:\n%s\nbut got:\n%s\n' "$CASE" "$2" "$1" >&2
+    return 1
+}
+
+# cell NAME: that column of the report that the last command printed.
+cell() {
+    awk -F '\t' -v name="$1" '
+        NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i; next }
+        { print $at[name] }' "$WORK/answer"
+}
+
+# Fails the case unless the last command printed the span and idle time of each device.
+agree_with_evidle() {
+    local answer
+    answer=$(sort "$WORK/answer")
+    RUNS=1 best_of "$PIPELINE"
+    agree "$answer" "$(paste -d ' ' <(cell span_ns) <(cell idle_ns) | sort)"
+}
+
+# per_byte LABEL TARGET COMMAND: its time for a byte, over the main pipeline's on a simulated job of
+# 1 GB. The large inputs are simulated too, so only the size differs.
+per_byte() {
+    if [ ! -f "$WORK/seconds-a-byte" ]; then (
+        use simulated
+        best_of "$PIPELINE"
+        calc "$WALL / $BYTES" %g >"$WORK/seconds-a-byte"
+        row "the simulated job, $((BYTES / 1000000)) MB" 1 - 'job, per byte'
+    ); fi
+    best_of "$3"
+    row "$1" "$WALL / $BYTES / $(<"$WORK/seconds-a-byte")" "$2" 'job, per byte'
+}
+
+# growth LABEL SHAPE N COMMAND: its time on `extreme SHAPE N`, over what n log n predicts from a
+# quarter of that. Sets COUNT to N, scaled.
+growth() {
+    local count quarter_wall
+    COUNT=$((4 * $(scaled $(($3 / 4)))))
+    for count in $((COUNT / 4)) "$COUNT"; do
+        quarter_wall=${WALL:-}
+        use_output_of extreme "$2" "$count"
+        best_of "$4"
+    done
+    row "$1" "$WALL / $quarter_wall / (4 * log($COUNT) / log($COUNT / 4))" 1.3 'n log n'
+}
+
+# growth_of_pipeline LABEL SHAPE N: the same for the main pipeline, whose answer is known.
+growth_of_pipeline() {
+    growth "$@" "$PIPELINE"
+    agree "$(cell compute_ns) $(cell idle_ns)" "$((2000 * COUNT)) $((8000 * (COUNT - 1)))"
+}

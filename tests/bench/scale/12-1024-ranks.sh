@@ -1,0 +1,5 @@
+# shellcheck shell=bash
+ranks=$(scaled 1024)
+use 1024-ranks simulate --ranks "$ranks" --mb 1 .
+per_byte "$ranks ranks of 1 MB, ulimit -n 64" 1.3 "ulimit -n 64; $PIPELINE"
+agree "$(cell rank)" "$(seq 0 $((ranks - 1)))"

@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+growth_of_pipeline 'six million events, shuffled' shuffled 2000000
