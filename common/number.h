@@ -18,6 +18,7 @@ struct decimal {
 
 extern const uint64_t powers_of_ten[POWER_OF_TEN_MAX + 1];
 
+__extension__ typedef __int128 int128;
 __extension__ typedef unsigned __int128 uint128;
 
 /* Halves go to the even neighbour, as they do in printf. */

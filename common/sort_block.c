@@ -14,13 +14,13 @@ enum {
 
 struct ordering {
     const uint64_t *block;
-    size_t key_words;
+    struct record_order order;
 };
 
 static bool before(const struct ordering *by, uint64_t a, uint64_t b)
 {
     return record_compare(by->block + (a & SORT_OFFSET_MASK), by->block + (b & SORT_OFFSET_MASK),
-                          by->key_words) < 0;
+                          by->order) < 0;
 }
 
 static void merge_sort(const struct ordering *by, uint64_t *index, size_t count, uint64_t *spare)
@@ -79,10 +79,10 @@ static uint64_t *radix_sort(uint64_t *from, uint64_t *to, size_t count)
     return from;
 }
 
-const uint64_t *sort_block(const uint64_t *block, size_t count, size_t key_words, int64_t least_key,
-                           int64_t greatest_key, uint64_t *room)
+const uint64_t *sort_block(const uint64_t *block, size_t count, struct record_order order,
+                           int64_t least_key, int64_t greatest_key, uint64_t *room)
 {
-    const struct ordering by = {block, key_words};
+    const struct ordering by = {block, order};
     int range_bits = 64 - __builtin_clzll(((uint64_t)greatest_key - (uint64_t)least_key) | 1);
     int dropped_bits = MAX(range_bits - DIGITS * DIGIT_BITS, 0);
 

@@ -25,7 +25,7 @@ struct run {
 };
 
 struct sorter {
-    size_t key_words;
+    struct record_order order;
     uint64_t count;
     bool reading;
 
@@ -53,10 +53,15 @@ struct sorter *sorter_new(size_t key_words, size_t memory)
     struct sorter *sorter = mem_zalloc(1, sizeof *sorter);
 
     memory = MIN(MAX(memory, MEMORY_MIN), MEMORY_MAX);
-    sorter->key_words = key_words;
+    sorter->order.key_words = key_words;
     sorter->spill = spool_with(MIN(memory / 8, WINDOW_MAX));
     sorter->block_words = (memory - sorter->spill.memory) / sizeof(uint64_t);
     return sorter;
+}
+
+void sorter_settle_ties(struct sorter *sorter, size_t tail_at)
+{
+    sorter->order.tail_at = tail_at;
 }
 
 static void close_windows(struct sorter *sorter)
@@ -102,7 +107,7 @@ static void see_newest_key(struct sorter *sorter)
 static void sort_held(struct sorter *sorter)
 {
     see_newest_key(sorter);
-    sorter->index = sort_block(sorter->block, sorter->held, sorter->key_words, sorter->least_key,
+    sorter->index = sort_block(sorter->block, sorter->held, sorter->order, sorter->least_key,
                                sorter->greatest_key, sorter->block + sorter->used_words);
     sorter->next = 0;
 }
@@ -199,7 +204,7 @@ static bool load_record(const struct spool *spill, struct run *run)
 
 static bool run_before(const struct sorter *sorter, const struct run *a, const struct run *b)
 {
-    int order = record_compare(a->window + a->at, b->window + b->at, sorter->key_words);
+    int order = record_compare(a->window + a->at, b->window + b->at, sorter->order);
     return order ? order < 0 : a < b;
 }
 

@@ -13,6 +13,8 @@ struct sorter;
 /* `memory` is in bytes, and is taken when the first record arrives. */
 struct sorter *sorter_new(size_t key_words, size_t memory);
 void sorter_free(struct sorter *sorter); /* takes NULL */
+/* Has records with equal keys go in the byte order of their ends, which begin at this offset. */
+void sorter_settle_ties(struct sorter *sorter, size_t tail_at);
 
 /* Returns aligned room for a record, to be filled before the next call. Not after a rewind. */
 void *sorter_add(struct sorter *sorter, size_t size);

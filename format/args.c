@@ -33,8 +33,7 @@ void ev_add_filled(struct buf *out, struct str layout, struct str *values)
     }
 }
 
-/* The length of the JSON value that starts `text`: up to a comma or colon outside it. */
-static size_t value_length(struct str text)
+size_t ev_json_value_length(struct str text)
 {
     size_t depth = 0;
     bool in_string = false;
@@ -74,12 +73,12 @@ bool ev_next_arg(struct str layout, struct ev_arg *arg)
     for (size_t i = 0; i < arg->json.len; i++)
         arg->first_value += arg->json.ptr[i] == EV_HOLE;
     struct str rest = str_after(layout, at);
-    struct str key = {rest.ptr, value_length(rest)};
+    struct str key = {rest.ptr, ev_json_value_length(rest)};
     if (key.len == rest.len)
         return false;
     rest = str_after(rest, key.len + 1);
     arg->key = unquoted(key);
-    arg->json = (struct str){rest.ptr, value_length(rest)};
+    arg->json = (struct str){rest.ptr, ev_json_value_length(rest)};
     return true;
 }
 

@@ -38,6 +38,9 @@ struct decimal ev_take_value(struct str *values);
  * had it: pass the layout through text_add_json_source first if it is to be printed. */
 void ev_add_filled(struct buf *out, struct str layout, struct str *values);
 
+/* The length of the JSON value that starts `text`: up to a comma or colon outside it. */
+size_t ev_json_value_length(struct str text);
+
 /* One member of a layout. It points into the layout. */
 struct ev_arg {
     struct str key;     /* as in the JSON, without quotes */

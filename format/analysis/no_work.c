@@ -42,23 +42,34 @@ static const char *host_kind(const uint64_t *counts)
     return NULL;
 }
 
-static void explain_whole_stream(const uint64_t *counts)
+static void say_what_is_held(const char *missing, const uint64_t *counts)
 {
     struct buf held = {0};
-    const char *kind = host_kind(counts);
 
     for (size_t i = 0; i < EV_KIND_COUNT; i++) {
         if (counts[i])
             buf_printf(&held, "%s%" PRIu64 " %s", held.len ? ", " : "", counts[i],
                        ev_kind_names[i]);
     }
-    diag_note("no device work (kernels, copies or memsets) to report on; the input holds %s%s",
+    diag_note("no %s to report on; the input holds %s%s", missing,
               held.len ? "these events: " : "no events", buf_c_str(&held));
+    buf_free(&held);
+}
+
+void ev_explain_no_such_kinds(struct ev_reader *reader)
+{
+    say_what_is_held("events of the chosen --kind", ev_reader_kind_counts(reader));
+}
+
+static void explain_whole_stream(const uint64_t *counts)
+{
+    const char *kind = host_kind(counts);
+
+    say_what_is_held("device work (kernels, copies or memsets)", counts);
     diag_note("likely causes: the model ran on the CPU, CUDA activity was off in the profiler, "
               "CUPTI failed to start (see the job's log), or a filter upstream removed the work");
     if (kind)
         diag_note("evkern --kind %s shows the host's time", kind);
-    buf_free(&held);
 }
 
 void ev_explain_no_work(struct ev_reader *reader, const struct ev_work_seen *seen)

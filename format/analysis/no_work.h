@@ -36,6 +36,8 @@ static inline bool ev_has_timeline(const struct ev_source *source)
 /* With no device work at all: what the stream does hold, and the likely causes. Otherwise names the
  * sources that have none, unless `seen` is NULL. Sources without a timeline are never named. */
 void ev_explain_no_work(struct ev_reader *reader, const struct ev_work_seen *seen);
+/* For a --kind that matched nothing: what the stream does hold. */
+void ev_explain_no_such_kinds(struct ev_reader *reader);
 /* Names the sources without a timeline, and points to evkern. */
 void ev_explain_no_timeline(struct ev_reader *reader);
 

@@ -1,0 +1,176 @@
+/* evkern: what costs most. */
+#include <inttypes.h>
+
+#include "common/mem.h"
+#include "format/analysis/no_work.h"
+#include "format/stream/stage.h"
+#include "tools/evkern/print.h"
+
+static const char *const order_names[] = {
+    [COST_BY_TOTAL] = "total",   [COST_BY_COUNT] = "count", [COST_BY_MEAN] = "mean",
+    [COST_BY_MEDIAN] = "median", [COST_BY_MIN] = "min",     [COST_BY_MAX] = "max",
+    [COST_BY_STDDEV] = "stddev", [COST_BY_P95] = "p95",     [COST_BY_P99] = "p99",
+    [COST_BY_SELF] = "self",     [COST_BY_KEY] = "key",     NULL,
+};
+
+static struct cost_options options = {.self_time = true};
+static struct cli_choices kinds;
+static struct cli_choices keys;
+static int order = COST_BY_TOTAL;
+static int64_t top = INT64_MAX;
+
+static const char *parse_arg_key(const char *text, void *target)
+{
+    struct cost_options *chosen = target;
+
+    for (size_t i = 0; i < chosen->arg_count; i++) {
+        if (strcmp(chosen->args[i], text) == 0)
+            return NULL;
+    }
+    if (text[0] == '\0' || chosen->arg_count == COST_ARGS_MAX)
+        return "the name of an argument, at most 16 times";
+    chosen->args[chosen->arg_count++] = text;
+    return NULL;
+}
+
+static const struct cli_tool tool = {
+    .name = "evkern",
+    .summary = "show which kernels, operators or calls cost most",
+    .description = "Prints one row for each name and class over all sources, the largest total "
+                   "first. Medians and percentiles are exact for a trace of any size. Host events "
+                   "also get their self time: what no chosen event nested in them covers.",
+    .features = CLI_READS_STREAM | CLI_REPORTS,
+    .options =
+        (const struct cli_option[]){
+            {"kind", 0, CLI_CHOICES, "KINDS", "count these events instead of device work",
+             .target = &kinds, .choices = ev_kind_names},
+            {"by", 0, CLI_CHOICES, "KEYS", "group by these instead of name,class", .target = &keys,
+             .choices = group_key_names},
+            {"top", 0, CLI_COUNT, "N", "print only the first N rows", .target = &top},
+            {"sort", 0, CLI_CHOICE, "FIGURE",
+             "put the largest of this first instead of total; key goes by the keys",
+             .target = &order, .choices = order_names},
+            {"arg", 0, CLI_CUSTOM, "KEY",
+             "add the column sum_KEY, the sum of a numeric argument; may be repeated",
+             .target = &options, .parse = parse_arg_key},
+            {"flops", 0, CLI_FLAG, NULL,
+             "add the work, bytes, TFLOP/s and TB/s of matrix multiplications, convolutions and "
+             "attention; groups by op,shape",
+             .target = &options.flops},
+            {0},
+        },
+    .examples =
+        (const struct cli_example[]){
+            {"trace2ev trace.json | evkern --top 10", "The ten kernels that take longest."},
+            {"evkern --kind op --sort self job.ev", "Where the host's own time goes."},
+            {"evkern --by op,tensor-core job.ev", "Which operators miss the Tensor Cores."},
+            {"evkern --flops job.ev", "How fast each size of matrix multiplication runs."},
+            {0},
+        },
+};
+
+/* One call's work cannot be split among its kernels. */
+static void check_flops_usage(void)
+{
+    static const enum group_key splitting[] = {GROUP_NAME, GROUP_CLASS, GROUP_STREAM,
+                                               GROUP_TENSOR_CORE, GROUP_KIND};
+
+    for (size_t i = 0; i < COUNT_OF(splitting); i++) {
+        if (grouping_has(&options.grouping, splitting[i]))
+            die_usage("--flops: work belongs to an operator's call, which --by %s would split; "
+                      "group by op, shape, rank, device, step or range",
+                      group_key_names[splitting[i]]);
+    }
+    if (options.kinds & ~EV_WORK_KINDS)
+        die_usage("--flops: rates are of device time; leave out --kind");
+}
+
+static void settle_options(void)
+{
+    const struct grouping by_call = {{GROUP_OP, GROUP_SHAPE}, .count = 2};
+
+    options.kinds = kinds.mask;
+    options.order = (enum cost_order)order;
+    options.grouping = grouping_of(&keys, options.flops ? by_call : GROUPING_DEFAULT);
+    options.grouping.by_source = true;
+    if (options.flops)
+        check_flops_usage();
+    if (order == COST_BY_SELF && !(options.kinds & ~EV_DEVICE_KINDS))
+        die_usage("--sort self: only host events have self time; add --kind op, or another");
+}
+
+static void read_input(struct results *results, struct ev_reader *in, struct ev_work_seen *seen)
+{
+    struct ev_event event;
+
+    while (costs_read(results->costs, in, &event)) {
+        const struct ev_source *source = event.track->source;
+        if (!costs_add(results->costs, &event))
+            continue;
+        if (UNLIKELY(source->index >= results->source_count))
+            results->sources = mem_grow(results->sources, &results->source_count, source->index + 1,
+                                        sizeof *results->sources);
+        results->sources[source->index].source = source;
+        results->sources[source->index].by_class_ns[event.shape->class] += (double)event.dur_ns;
+        ev_see_work(seen, source);
+    }
+}
+
+/* Totals of other kinds stand in for device work only when there is none. */
+static bool rows_are_device_work(struct ev_reader *in)
+{
+    const uint64_t *counts = ev_reader_kind_counts(in);
+    return !options.kinds && (counts[EV_KERNEL] || counts[EV_MEMCPY] || counts[EV_MEMSET]);
+}
+
+static void drop_stand_ins(struct results *results)
+{
+    for (size_t i = 0; i < results->source_count; i++)
+        results->sources[i].by_class_ns[EV_NO_CLASS] = 0;
+}
+
+static void explain_gaps(const struct cost_summary *summary)
+{
+    for (size_t i = 0; i < options.arg_count; i++) {
+        if (!summary->has_arg[i])
+            diag_note("none of these events has a numeric argument \"%s\"; evcat --json shows "
+                      "their arguments, and --kind chooses other events",
+                      options.args[i]);
+    }
+    if (summary->unmatched_work)
+        diag_warn("%" PRIu64 " pieces of device work are left out of the rates, since their "
+                  "operators' calls are not in the input; let filters keep --kind op",
+                  summary->unmatched_work);
+    else if (options.flops && summary->flop_ns == 0)
+        diag_note("no matrix multiplication, convolution or attention has recorded shapes; profile "
+                  "with record_shapes=True");
+}
+
+int main(int argc, char **argv)
+{
+    const struct cli *cli = stage_parse(&tool, argc, argv);
+    static struct ev_work_seen seen;
+
+    settle_options();
+    struct ev_reader *in = stage_open_input(cli, 0);
+    struct results results = {.options = &options,
+                              .costs = costs_new(&options, mem_available() - EV_READER_MEMORY)};
+    read_input(&results, in, &seen);
+    if (rows_are_device_work(in))
+        drop_stand_ins(&results);
+    results.summary = costs_finish(results.costs);
+
+    print_results(cli, &results, (uint64_t)top);
+    if (results.summary->rows == 0)
+        costs_explain_none(results.costs, in);
+    else
+        explain_gaps(results.summary);
+    if (rows_are_device_work(in))
+        ev_explain_no_work(in, &seen);
+    stage_print_findings(in);
+
+    costs_free(results.costs);
+    mem_free(results.sources);
+    ev_reader_free(in);
+    return EXIT_OK;
+}
