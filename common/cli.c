@@ -1,6 +1,7 @@
 #include "common/cli.h"
 
 #include <assert.h>
+#include <fcntl.h>
 #include <getopt.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -162,12 +163,24 @@ static enum cli_format report_format(void)
     return writes_to_standard_output() && isatty(STDOUT_FILENO) ? CLI_FORMAT_TABLE : CLI_FORMAT_TSV;
 }
 
+/* Or else, after `2>&-`, an output file would become descriptor 2 and receive the warnings. Each is
+ * opened the wrong way round, so that using it still fails. */
+static void hold_closed_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0 &&
+            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) != fd)
+            die("descriptor %d is closed; redirect it to /dev/null instead", fd);
+    }
+}
+
 const struct cli *cli_parse(const struct cli_tool *tool, int argc, char **argv)
 {
     static const char *const standard_input[] = {"-"};
     struct cli_option options[OPTIONS_MAX] = {{0}};
 
     diag_set_program(tool->name);
+    hold_closed_descriptors();
     gather_options(tool, options);
     parse_options(options, argc, argv);
     if (given.help || given.version)

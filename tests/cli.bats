@@ -140,3 +140,10 @@ END
     evcat in.ev | cmp - report
     same "$(columns kind <report | xargs)" 'range op flow kernel memcpy memcpy'
 }
+
+@test "with standard error closed, warnings stay out of the output" {
+    evcat --json -o out <"$STREAM" 2>&-
+    diff out "$DATA/format-1.0.jsonl"
+    run -1 sh -c 'evcat -q >&-' <"$STREAM"
+    contains "$output" 'standard output: cannot write'
+}
