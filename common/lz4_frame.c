@@ -4,6 +4,9 @@
 
 #include "common/mem.h"
 
+#define BLOCK_HEADER_SIZE 4
+#define END_MARK "\0\0\0\0"
+
 struct lz4_input {
     struct input input;
     struct input *source;
@@ -14,6 +17,9 @@ struct lz4_input {
         IN_FRAME
     } state;
     bool was_compressed;
+    bool allows_unfinished;
+    bool past_end_mark;
+    size_t hint; /* what LZ4 wants next: the rest of a block, and the next one's header */
 };
 
 static size_t checked(size_t result)
@@ -28,14 +34,16 @@ static void decide(struct lz4_input *lz4, struct error *error)
     struct str magic = STR(LZ4_FRAME_MAGIC);
 
     lz4->state = str_starts(input_peek(lz4->source, magic.len, error), magic) ? IN_FRAME : PLAIN;
+    lz4->past_end_mark = false;
+    lz4->hint = LZ4F_HEADER_SIZE_MIN + BLOCK_HEADER_SIZE;
     if (lz4->state == IN_FRAME && !lz4->context)
         checked(LZ4F_createDecompressionContext(&lz4->context, LZ4F_VERSION));
 }
 
 /* Returns the bytes produced, which may be none although the frame goes on. */
-static size_t decompress(struct lz4_input *lz4, char *bytes, size_t len, struct error *error)
+static size_t decompress(struct lz4_input *lz4, struct str packed, char *bytes, size_t len,
+                         struct error *error)
 {
-    struct str packed = input_peek(lz4->source, 1, error);
     size_t used = packed.len;
     size_t hint = LZ4F_decompress(lz4->context, bytes, &len, packed.ptr, &used, NULL);
 
@@ -47,11 +55,35 @@ static size_t decompress(struct lz4_input *lz4, char *bytes, size_t len, struct 
         return 0;
     }
     input_skip(lz4->source, used);
+    lz4->hint = hint;
     if (hint == 0)
         lz4->state = UNDECIDED;
-    else if (packed.len == 0 && len == 0)
-        error_set_cut(error, "%s: the LZ4 data is cut short", lz4->input.name);
     return len;
+}
+
+/* Stops at every block's header, since a frame whose writer failed is followed by a new one there.
+ */
+static size_t read_frame(struct lz4_input *lz4, char *bytes, size_t len, struct error *error)
+{
+    struct str packed = input_peek(lz4->source, BLOCK_HEADER_SIZE, error);
+
+    if (lz4->hint == BLOCK_HEADER_SIZE && !lz4->past_end_mark) {
+        size_t held_back = decompress(lz4, STR(""), bytes, len, error);
+        if (held_back)
+            return held_back;
+        if (lz4->allows_unfinished && str_starts(packed, STR(LZ4_FRAME_MAGIC))) {
+            LZ4F_resetDecompressionContext(lz4->context);
+            lz4->state = UNDECIDED;
+            return 0;
+        }
+        lz4->past_end_mark = str_starts(packed, STR(END_MARK));
+    }
+    packed.len =
+        MIN(packed.len, lz4->hint > BLOCK_HEADER_SIZE ? lz4->hint - BLOCK_HEADER_SIZE : lz4->hint);
+    size_t count = decompress(lz4, packed, bytes, len, error);
+    if (packed.len == 0 && count == 0)
+        error_set_cut(error, "%s: the LZ4 data is cut short", lz4->input.name);
+    return count;
 }
 
 static size_t produce(struct input *input, char *bytes, size_t len, struct error *error)
@@ -65,7 +97,7 @@ static size_t produce(struct input *input, char *bytes, size_t len, struct error
         lz4->was_compressed = lz4->state == IN_FRAME;
         if (lz4->state == PLAIN)
             return input_read_some(lz4->source, bytes, len, error);
-        count = decompress(lz4, bytes, len, error);
+        count = read_frame(lz4, bytes, len, error);
     }
     return count;
 }
@@ -85,6 +117,11 @@ struct input *lz4_input(struct input *source)
     lz4->input = (struct input){.name = source->name, .produce = produce, .release = release};
     lz4->source = source;
     return &lz4->input;
+}
+
+void lz4_input_allow_unfinished(struct input *input)
+{
+    ((struct lz4_input *)input)->allows_unfinished = true;
 }
 
 void lz4_input_resume(struct input *input, struct str seen)

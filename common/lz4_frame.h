@@ -10,6 +10,8 @@
 /* Yields the contents of each frame in `source`, and any bytes between or after frames as they are,
  * so that compressed and plain files can be concatenated. Owns `source`. */
 struct input *lz4_input(struct input *source);
+/* Lets a new frame begin between two blocks of the last, for contents that show their own cuts. */
+void lz4_input_allow_unfinished(struct input *input);
 /* Call when plain bytes turn out to be followed by a frame, which `seen` begins. */
 void lz4_input_resume(struct input *input, struct str seen);
 /* Whether the bytes read last came out of a frame. */

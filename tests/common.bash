@@ -6,7 +6,7 @@ ROOT=$(cd "$BATS_TEST_DIRNAME/.." && pwd)
 BUILD=${BUILD:-$ROOT/build}
 CORPUS=${EVTOOLS_CORPUS:-$ROOT/../shared/corpus}
 DATA=$ROOT/tests/data
-PATH=$BUILD/bin:$BUILD/examples:$BUILD/tests/helpers:$BUILD/tests/unit:$PATH
+PATH=$BUILD/bin:$BUILD/examples:$BUILD/tests/bench:$BUILD/tests/helpers:$BUILD/tests/unit:$PATH
 export ROOT BUILD CORPUS DATA PATH
 
 setup() {

@@ -66,3 +66,20 @@ load common
     run -1 evcat missing.ev
     contains "$output" 'missing.ev: cannot open: No such file'
 }
+
+@test "a compressed stream whose writer failed is cut, not damaged, when another follows" {
+    stream_test sample >good.ev
+    { evmerge -z good.ev && ! evmerge -z missing.ev && evmerge -z good.ev; } >loop.ev
+    run -1 evcat loop.ev -o out
+    contains "$output" 'the stream stops before its end record'
+    same "$(evcat --partial loop.ev | columns kind | grep -c kernel)" 2
+}
+
+@test "frames that the lz4 program writes read too, whatever their blocks" {
+    extreme durations 200000 >plain.ev
+    for options in -B4 '-B4 -BD -BX' '-B7 --content-size' '-B5 --no-frame-crc -9'; do
+        # shellcheck disable=SC2086 # the options are words
+        lz4 -q -f $options plain.ev packed.ev
+        cat packed.ev packed.ev | evmerge -q | cmp - <(evmerge -q plain.ev plain.ev)
+    done
+}

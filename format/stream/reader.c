@@ -111,6 +111,7 @@ static void attach(struct ev_reader *reader)
 static void begin_input(struct ev_reader *reader, struct input *input)
 {
     reader->input = lz4_input(input);
+    lz4_input_allow_unfinished(reader->input);
     reader->input_is_new = true;
     attach(reader);
 }
