@@ -18,7 +18,8 @@ enum exit_status {
 /* Starts zeroed. The first message set is kept, since it is nearest to the cause. */
 struct error {
     bool failed;
-    bool cut; /* the input merely ended early, so --partial may apply */
+    bool cut;     /* the input merely ended early, so --partial may apply */
+    bool foreign; /* the input is of another kind altogether */
     char text[1024];
 };
 

@@ -35,11 +35,6 @@ size_t map_index_of(const void *value)
     return entry_of(value)->index;
 }
 
-void *map_at(const struct map *map, size_t index)
-{
-    return map->entries[index]->value;
-}
-
 static uint32_t hash_of(struct str key)
 {
     return (uint32_t)XXH3_64bits(key.ptr, key.len);
@@ -84,7 +79,7 @@ static void grow(struct map *map)
     mem_free(map->slots);
     map->slots = slots;
     map->slot_count = slot_count;
-    map->entries = mem_resize(map->entries, capacity_of(slot_count) * sizeof(void *));
+    map->values = mem_resize(map->values, capacity_of(slot_count) * sizeof(void *));
 }
 
 void *map_put(struct map *map, struct str key, bool *added)
@@ -105,7 +100,7 @@ void *map_put(struct map *map, struct str key, bool *added)
     entry->key_len = (uint32_t)key.len;
     if (key.len)
         memcpy((char *)entry->value + value_room(map), key.ptr, key.len);
-    map->entries[map->count++] = entry;
+    map->values[map->count++] = entry->value;
     *slot = (struct map_slot){hash, (uint32_t)map->count};
     return entry->value;
 }
@@ -118,7 +113,7 @@ size_t map_bytes(const struct map *map)
 
 void map_free(struct map *map)
 {
-    mem_free(map->entries);
+    mem_free(map->values);
     mem_free(map->slots);
     arena_free(&map->arena);
     *map = (struct map){.value_size = map->value_size};

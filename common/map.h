@@ -10,7 +10,7 @@
 struct map {
     size_t value_size;
     size_t count;
-    struct map_entry **entries;
+    void **values;
     struct map_slot *slots;
     size_t slot_count;
     struct arena arena;
@@ -26,7 +26,11 @@ void *map_find(const struct map *map, struct str key);
 /* The key's value, which is added if absent. `added` may be NULL. */
 void *map_put(struct map *map, struct str key, bool *added);
 
-void *map_at(const struct map *map, size_t index);
+static inline void *map_at(const struct map *map, size_t index)
+{
+    return map->values[index];
+}
+
 size_t map_index_of(const void *value);
 /* The stored key: aligned like a value, and followed by a NUL. */
 struct str map_key_of(const struct map *map, const void *value);

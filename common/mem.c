@@ -53,6 +53,11 @@ size_t mem_available(void)
     return now < limit ? limit - now : 0;
 }
 
+size_t mem_limit(void)
+{
+    return limit;
+}
+
 void mem_set_purpose(const char *text)
 {
     purpose = text;

@@ -11,6 +11,8 @@
 void mem_set_budget(size_t bytes);
 /* What may still be allocated: the figure from which to size sort and spool buffers. */
 size_t mem_available(void);
+/* What may be allocated in all. */
+size_t mem_limit(void);
 /* Names what fills memory, for the message: "the report's rows". The text must stay valid. */
 void mem_set_purpose(const char *text);
 

@@ -8,6 +8,7 @@
 
 #define MEMORY_MIN (32 * KIB)
 #define MEMORY_MAX (2048 * MIB)
+#define SHRUNK_MIN (512 * KIB)
 #define WINDOW_MIN (4 * KIB)
 #define WINDOW_MAX (128 * KIB) /* larger would only push the records out of the cache */
 #define PREFETCH_AHEAD 12
@@ -152,6 +153,19 @@ static void start_block(struct sorter *sorter, size_t words)
     }
     sorter->least_key = INT64_MAX;
     sorter->greatest_key = INT64_MIN;
+}
+
+void sorter_shrink(struct sorter *sorter, size_t divisor)
+{
+    size_t words = MAX(sorter->block_words / divisor, SHRUNK_MIN / sizeof(uint64_t));
+
+    if (words >= sorter->block_words)
+        return;
+    if (sorter->held)
+        spill_held(sorter);
+    mem_free(sorter->block);
+    sorter->block_words = words;
+    sorter->block = mem_alloc(words * sizeof(uint64_t));
 }
 
 void *sorter_add(struct sorter *sorter, size_t size)

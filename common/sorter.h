@@ -20,6 +20,9 @@ void sorter_settle_ties(struct sorter *sorter, size_t tail_at);
 void *sorter_add(struct sorter *sorter, size_t size);
 uint64_t sorter_count(const struct sorter *sorter);
 
+/* Spills what is held, and goes on with that fraction of the memory. Not after a rewind. */
+void sorter_shrink(struct sorter *sorter, size_t divisor);
+
 /* Ends the adding, and starts reading from the least record. May be called again to reread. */
 void sorter_rewind(struct sorter *sorter);
 /* The next record, valid until the next call, or NULL after the last. */

@@ -43,6 +43,16 @@ char *utf8_encode(char *out, uint32_t code_point)
     return out;
 }
 
+size_t utf16_decode(uint32_t unit, uint32_t next, uint32_t *code_point)
+{
+    if (unit >> 10 == 0xd800 >> 10 && next >> 10 == 0xdc00 >> 10) {
+        *code_point = 0x10000 + ((unit & 0x3ff) << 10) + (next & 0x3ff);
+        return 2;
+    }
+    *code_point = is_surrogate(unit) ? REPLACEMENT : unit;
+    return 1;
+}
+
 static bool is_control(uint32_t code_point)
 {
     return code_point < 0x20 || (code_point >= 0x7f && code_point < 0xa0);
@@ -157,11 +167,10 @@ static uint32_t take_escape(struct str *text)
         return letter ? (uint32_t)meanings[letter - letters] : '\\';
     }
     struct str rest = *text;
-    if (high >> 10 == 0xd800 >> 10 && take_code_unit(&rest, &low) && low >> 10 == 0xdc00 >> 10) {
+    uint32_t code_point;
+    if (utf16_decode(high, take_code_unit(&rest, &low) ? low : 0, &code_point) == 2)
         *text = rest;
-        return 0x10000 + ((high & 0x3ff) << 10) + (low & 0x3ff);
-    }
-    return is_surrogate(high) ? REPLACEMENT : high;
+    return code_point;
 }
 
 void text_add_unescaped_json(struct buf *buf, struct str contents)

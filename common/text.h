@@ -12,6 +12,8 @@ enum {
 size_t utf8_decode(struct str text, uint32_t *code_point);
 /* Writes at most four bytes and returns their end. */
 char *utf8_encode(char *out, uint32_t code_point);
+/* Returns how many of the two units the character takes. A lone surrogate becomes U+FFFD. */
+size_t utf16_decode(uint32_t unit, uint32_t next, uint32_t *code_point);
 
 /* Writes valid UTF-8 without control characters: \n, \t and \r by name, other control bytes and
  * invalid ones as \xNN. `out` needs TEXT_ESCAPE_GROWTH times the length. Returns the length. */
