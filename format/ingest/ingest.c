@@ -1,0 +1,267 @@
+#include "common/mem.h"
+#include "format/ingest/classify.h"
+#include "format/ingest/state.h"
+
+/* Shares of the memory, in hundredths. Halves are paired before calls and stamps are needed. */
+enum {
+    STORE_SHARE = 66,
+    CALLS_SHARE = 14,
+    STAMPS_SHARE = 5,
+    HALVES_SHARE = 14,
+    MARKERS_SHARE = 1,
+    DICTIONARY_SHARE = 4,
+    READER_SHARE = 10,
+};
+
+static size_t share(const struct ingest *ingest, size_t hundredths)
+{
+    return ingest->memory / 100 * hundredths;
+}
+
+struct ingest *ingest_new(const struct ingest_options *options, size_t memory, size_t lanes)
+{
+    struct ingest *ingest = mem_zalloc(1, sizeof *ingest);
+
+    ingest->options = options;
+    ingest->memory = memory;
+    ingest->shape_era = 1;
+    ingest->store = store_with(share(ingest, STORE_SHARE), lanes);
+    ingest->calls = sorter_new(2, share(ingest, CALLS_SHARE));
+    ingest->stamps = sorter_new(1, share(ingest, STAMPS_SHARE));
+    ingest->markers = sorter_new(RECORD_KEY_WORDS, share(ingest, MARKERS_SHARE));
+    ingest->written_shapes = mem_zalloc(WRITTEN_SHAPES, sizeof *ingest->written_shapes);
+    ingest->dictionary = dictionary_with(MIN(share(ingest, DICTIONARY_SHARE), 64 * MIB));
+    ingest->tracks = tracks_new();
+    ingest->sources = MAP_OF(struct ingest_source);
+    ingest->faults = MAP_OF(struct fault_count);
+    pthread_mutex_init(&ingest->lock, NULL);
+    return ingest;
+}
+
+void ingest_begin(struct ingest *ingest, const char *name)
+{
+    store_clear(&ingest->store);
+    sorter_clear(ingest->markers);
+    sorter_free(ingest->halves);
+    tracks_free(&ingest->tracks);
+    ev_sources_free(&ingest->owner);
+    map_free(&ingest->sources);
+    map_free(&ingest->faults);
+    ingest->halves = NULL;
+    ingest->last_half_ns = INT64_MIN;
+    ingest->input_wide = (struct ev_source){0};
+    ingest->name = name;
+    ingest->position_unit = "byte";
+    ingest->trusts_time_zero = false;
+
+    /* The ranks of a job have much the same shapes, so a modest dictionary is kept. */
+    if (ingest->dictionary.entries.flushed) {
+        dictionary_free(&ingest->dictionary);
+        memset(ingest->written_shapes, 0, WRITTEN_SHAPES * sizeof *ingest->written_shapes);
+        ingest->shape_era++;
+    }
+}
+
+void ingest_free(struct ingest *ingest)
+{
+    ingest_begin(ingest, NULL);
+    ingest_reader_state(ingest, NULL);
+    store_free(&ingest->store);
+    sorter_free(ingest->calls);
+    sorter_free(ingest->stamps);
+    sorter_free(ingest->markers);
+    dictionary_free(&ingest->dictionary);
+    mem_free(ingest->written_shapes);
+    pthread_mutex_destroy(&ingest->lock);
+    mem_free(ingest);
+}
+
+size_t ingest_lanes(const struct ingest *ingest)
+{
+    return ingest->store.lane_count;
+}
+
+size_t ingest_reader_memory(const struct ingest *ingest)
+{
+    return share(ingest, READER_SHARE);
+}
+
+void ingest_make_room(struct ingest *ingest)
+{
+    for (size_t i = 0; i < ingest->store.lane_count; i++)
+        sorter_shrink(ingest->store.lanes[i].sorter, 8);
+    sorter_clear(ingest->calls);
+    sorter_shrink(ingest->calls, 4);
+}
+
+void **ingest_reader_state(struct ingest *ingest, void (*release)(void *state))
+{
+    if (ingest->release_reader_state != release && ingest->reader_state) {
+        ingest->release_reader_state(ingest->reader_state);
+        ingest->reader_state = NULL;
+    }
+    ingest->release_reader_state = release;
+    return &ingest->reader_state;
+}
+
+struct ingest_source *ingest_source(struct ingest *ingest, int64_t key)
+{
+    bool added;
+
+    pthread_mutex_lock(&ingest->lock);
+    struct ingest_source *found = map_put(&ingest->sources, MAP_KEY(key), &added);
+    if (added) {
+        found->source = ev_sources_add(&ingest->owner, str_of(ingest->name));
+        found->order = key;
+        if (!found->source)
+            die("%s: more than %d sources; convert the job in parts", ingest->name, EV_SOURCES_MAX);
+    }
+    pthread_mutex_unlock(&ingest->lock);
+    return found;
+}
+
+struct ev_sources *ingest_sources(struct ingest *ingest)
+{
+    return &ingest->owner;
+}
+
+uint32_t ingest_track(struct ingest *ingest, const struct ingest_place *place)
+{
+    pthread_mutex_lock(&ingest->lock);
+    uint32_t track = tracks_find_or_add(&ingest->tracks, place);
+    pthread_mutex_unlock(&ingest->lock);
+    return track;
+}
+
+uint32_t ingest_track_count(const struct ingest *ingest)
+{
+    return (uint32_t)ingest->tracks.places.count;
+}
+
+struct ingest_place ingest_place_of(const struct ingest *ingest, uint32_t track)
+{
+    return tracks_place(&ingest->tracks, track);
+}
+
+void ingest_move_track(struct ingest *ingest, uint32_t track, const struct ingest_place *place)
+{
+    uint32_t target = tracks_find_or_add(&ingest->tracks, place);
+    tracks_at(&ingest->tracks, track)->moved_to = target;
+}
+
+void ingest_label(struct ingest *ingest, const struct ingest_place *place, enum ingest_label label,
+                  struct str text, int64_t position)
+{
+    pthread_mutex_lock(&ingest->lock);
+    tracks_label(&ingest->tracks, place, label, text, position);
+    pthread_mutex_unlock(&ingest->lock);
+}
+
+static struct ingest_shape define(struct ingest *ingest, const struct ev_shape *shape, bool derived)
+{
+    pthread_mutex_lock(&ingest->lock);
+    struct ingest_shape *known = dictionary_recall(&ingest->dictionary, shape, derived);
+    if (known->id == 0) {
+        struct ev_shape classified = *shape;
+        int64_t step = EV_NONE;
+        classify_work(&classified, ingest->options);
+        if (!derived)
+            classify_call(&classified);
+        if (!derived || ingest->options->step_marker)
+            step = classify_step(&classified, ingest->options);
+        *known = (struct ingest_shape){dictionary_add(&ingest->dictionary, &classified),
+                                       classified.kind, (uint8_t)classified.flags, step};
+    }
+    struct ingest_shape result = *known;
+    pthread_mutex_unlock(&ingest->lock);
+    return result;
+}
+
+struct ingest_shape ingest_shape(struct ingest *ingest, const struct ev_shape *shape)
+{
+    return define(ingest, shape, false);
+}
+
+struct ingest_shape ingest_derived_shape(struct ingest *ingest, const struct ev_shape *shape)
+{
+    return define(ingest, shape, true);
+}
+
+uint32_t ingest_shape_era(const struct ingest *ingest)
+{
+    return ingest->shape_era;
+}
+
+static void add_half(struct ingest *ingest, const struct ingest_event *event)
+{
+    pthread_mutex_lock(&ingest->lock);
+    if (!ingest->halves)
+        ingest->halves = sorter_new(1 + RECORD_KEY_WORDS, share(ingest, HALVES_SHARE));
+    uint64_t *scope = sorter_add(ingest->halves, sizeof *scope + record_size(event));
+    *scope = event->scope;
+    record_pack((struct record *)(scope + 1), event);
+    ingest->last_half_ns = MAX(ingest->last_half_ns, event->start_ns);
+    pthread_mutex_unlock(&ingest->lock);
+}
+
+static void add_whole(struct ingest *ingest, size_t lane, const struct ingest_event *event)
+{
+    if (UNLIKELY(event->shape.flags & EV_SHAPE_STEP)) {
+        pthread_mutex_lock(&ingest->lock);
+        *(struct marker *)sorter_add(ingest->markers, sizeof(struct marker)) = (struct marker){
+            event->start_ns, -event->dur_ns,
+            event->position, event->given && event->given->step >= 0 ? event->given->step : EV_NONE,
+            event->track,    event->shape.kind == EV_INSTANT};
+        pthread_mutex_unlock(&ingest->lock);
+    }
+    store_add(&ingest->store, lane, event);
+}
+
+static void add_checked(struct ingest *ingest, size_t lane, const struct ingest_event *event)
+{
+    if (UNLIKELY(event->role == INGEST_BEGIN || event->role == INGEST_END))
+        add_half(ingest, event);
+    else
+        add_whole(ingest, lane, event);
+}
+
+/* Puts a marker's number in its record, where it survives pairing and sorting. --step-marker
+ * overrules the steps that the input states. */
+static void add_with_step(struct ingest *ingest, size_t lane, const struct ingest_event *event)
+{
+    struct ingest_event changed = *event;
+    struct ingest_given given =
+        event->given ? *event->given
+                     : (struct ingest_given){.step = INGEST_UNKNOWN, .launch_ns = EV_NONE};
+
+    if (ingest->options->step_marker)
+        given.step = INGEST_UNKNOWN;
+    else if (event->shape.step != EV_NONE)
+        given.step = event->shape.step;
+    changed.given = &given;
+    add_checked(ingest, lane, &changed);
+}
+
+void ingest_add(struct ingest *ingest, size_t lane, const struct ingest_event *event)
+{
+    const struct ingest_given *given = event->given;
+
+    if (UNLIKELY(!ev_times_fit(event->start_ns, event->dur_ns) ||
+                 (given && given->launch_ns != EV_NONE &&
+                  !ev_times_fit(given->launch_ns, given->launch_dur_ns))))
+        ingest_count_fault(ingest, &ingest_impossible_time, event->position);
+    else if (UNLIKELY(given || event->shape.step != EV_NONE))
+        add_with_step(ingest, lane, event);
+    else
+        add_checked(ingest, lane, event);
+}
+
+void ingest_set_position_unit(struct ingest *ingest, const char *unit)
+{
+    ingest->position_unit = unit;
+}
+
+void ingest_trust_time_zero(struct ingest *ingest)
+{
+    ingest->trusts_time_zero = true;
+}

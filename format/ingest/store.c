@@ -1,0 +1,131 @@
+#include "format/ingest/store.h"
+
+#include "common/mem.h"
+#include "common/threads.h"
+
+/* How often a lane looks whether tracks or other threads are running short of memory. */
+#define MEMORY_CHECK_INTERVAL 1024
+#define MEMORY_LOW_SHARE 12
+
+struct ingest_event record_unpack(const struct record *record, size_t size,
+                                  struct ingest_given *given)
+{
+    if (record->has_given)
+        memcpy(given, record->tail, sizeof *given);
+    return (struct ingest_event){.shape = {record->shape, record->kind, record->flags, EV_NONE},
+                                 .track = record->track,
+                                 .role = (enum ingest_role)record->role,
+                                 .position = record->position,
+                                 .start_ns = record->start_ns,
+                                 .dur_ns = -record->minus_dur_ns,
+                                 .correlation = record->correlation,
+                                 .values = record_values(record, size),
+                                 .given = record->has_given ? given : NULL};
+}
+
+static const struct extent no_extent = {0, INT64_MAX, INT64_MIN, INT64_MIN, false};
+
+struct store store_with(size_t memory, size_t lanes)
+{
+    struct store store = {.lanes = mem_zalloc(lanes, sizeof *store.lanes), .lane_count = lanes};
+
+    for (size_t i = 0; i < lanes; i++)
+        store.lanes[i].sorter = sorter_new(RECORD_KEY_WORDS, memory / lanes);
+    store_clear(&store);
+    return store;
+}
+
+void store_clear(struct store *store)
+{
+    for (size_t i = 0; i < store->lane_count; i++) {
+        sorter_clear(store->lanes[i].sorter);
+        store->lanes[i].extent = no_extent;
+    }
+    store->skips = NULL;
+}
+
+void store_free(struct store *store)
+{
+    for (size_t i = 0; i < store->lane_count; i++)
+        sorter_free(store->lanes[i].sorter);
+    mem_free(store->lanes);
+}
+
+void store_add(struct store *store, size_t lane_index, const struct ingest_event *event)
+{
+    struct store_lane *lane = &store->lanes[lane_index];
+    struct extent *extent = &lane->extent;
+
+    if (UNLIKELY(++extent->count % MEMORY_CHECK_INTERVAL == 0) &&
+        mem_available() < mem_limit() / MEMORY_LOW_SHARE)
+        sorter_shrink(lane->sorter, 2);
+    if (LIKELY(event->start_ns != 0)) {
+        extent->first_start_ns = MIN(extent->first_start_ns, event->start_ns);
+        extent->last_start_ns = MAX(extent->last_start_ns, event->start_ns);
+    } else {
+        extent->has_zero = true;
+    }
+    extent->last_end_ns = MAX(extent->last_end_ns, event->start_ns + event->dur_ns);
+    record_pack(sorter_add(lane->sorter, record_size(event)), event);
+}
+
+struct extent store_extent(const struct store *store)
+{
+    struct extent all = no_extent;
+
+    for (size_t i = 0; i < store->lane_count; i++) {
+        const struct extent *extent = &store->lanes[i].extent;
+        all.count += extent->count;
+        all.first_start_ns = MIN(all.first_start_ns, extent->first_start_ns);
+        all.last_start_ns = MAX(all.last_start_ns, extent->last_start_ns);
+        all.last_end_ns = MAX(all.last_end_ns, extent->last_end_ns);
+        all.has_zero |= extent->has_zero;
+    }
+    return all;
+}
+
+static void rewind_lane(void *context, size_t index)
+{
+    struct store_lane *lane = &((struct store *)context)->lanes[index];
+
+    sorter_rewind(lane->sorter);
+    lane->head = sorter_next(lane->sorter);
+}
+
+void store_rewind(struct store *store)
+{
+    size_t last_used = store->lane_count - 1;
+
+    for (; last_used && store->lanes[last_used].extent.count == 0; last_used--)
+        store->lanes[last_used].head = NULL;
+    threads_run(last_used + 1, rewind_lane, store);
+    store->lanes_left = last_used + 1;
+    store->taken = NULL;
+}
+
+static inline bool record_before(const struct record *a, const struct record *b)
+{
+    if (LIKELY(a->start_ns != b->start_ns))
+        return a->start_ns < b->start_ns;
+    if (a->minus_dur_ns != b->minus_dur_ns)
+        return a->minus_dur_ns < b->minus_dur_ns;
+    return a->position < b->position;
+}
+
+const struct record *store_next(struct store *store)
+{
+    for (;;) {
+        struct store_lane *least = store->lanes;
+        if (store->taken)
+            store->taken->head = sorter_next(store->taken->sorter);
+        for (size_t i = 1; i < store->lanes_left; i++) {
+            struct store_lane *lane = &store->lanes[i];
+            if (lane->head && (!least->head || record_before(lane->head, least->head)))
+                least = lane;
+        }
+        const struct record *record = least->head;
+        store->taken = record ? least : NULL;
+        if (LIKELY(!record || record->start_ns != 0) || !store->skips || !store->skips(record))
+            return record;
+    }
+}

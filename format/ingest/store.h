@@ -1,0 +1,104 @@
+/* The events of an input, kept for reading in stream order as often as needed. Each lane has a
+ * sorter of its own, so threads add without locking. */
+#ifndef FORMAT_INGEST_STORE_H
+#define FORMAT_INGEST_STORE_H
+
+#include "common/sorter.h"
+#include "format/ingest/ingest.h"
+
+enum {
+    RECORD_KEY_WORDS = 3
+};
+
+struct record {
+    int64_t start_ns;
+    int64_t minus_dur_ns; /* longer first */
+    int64_t position;
+    uint64_t correlation;
+    uint32_t shape;
+    uint32_t track;
+    uint8_t kind;
+    uint8_t flags;
+    uint8_t role;
+    bool has_given;
+    char tail[]; /* any struct ingest_given, unaligned, and then the values */
+};
+
+static inline int64_t record_end_ns(const struct record *record)
+{
+    return record->start_ns - record->minus_dur_ns;
+}
+
+static inline size_t record_size(const struct ingest_event *event)
+{
+    return offsetof(struct record, tail) + (event->given ? sizeof *event->given : 0) +
+           event->values.len;
+}
+
+/* `record` has record_size(event) bytes. */
+static inline void record_pack(struct record *record, const struct ingest_event *event)
+{
+    char *tail = record->tail;
+
+    record->start_ns = event->start_ns;
+    record->minus_dur_ns = -event->dur_ns;
+    record->position = event->position;
+    record->correlation = event->correlation;
+    record->shape = event->shape.id;
+    record->track = event->track;
+    record->kind = event->shape.kind;
+    record->flags = event->shape.flags;
+    record->role = (uint8_t)event->role;
+    record->has_given = event->given != NULL;
+    if (event->given)
+        tail = mempcpy(tail, event->given, sizeof *event->given);
+    if (event->values.len)
+        memcpy(tail, event->values.ptr, event->values.len);
+}
+
+static inline struct str record_values(const struct record *record, size_t size)
+{
+    return str_between(record->tail + (record->has_given ? sizeof(struct ingest_given) : 0),
+                       (const char *)record + size);
+}
+
+/* The event points into the record, and to *given. */
+struct ingest_event record_unpack(const struct record *record, size_t size,
+                                  struct ingest_given *given);
+
+/* What is known of the times before they are sorted. */
+struct extent {
+    uint64_t count;
+    int64_t first_start_ns; /* of those that are not 0; INT64_MAX if none is */
+    int64_t last_start_ns;
+    int64_t last_end_ns;
+    bool has_zero;
+};
+
+struct store_lane {
+    struct sorter *sorter;
+    struct extent extent;
+    const struct record *head;
+    char apart[64]; /* keeps lanes off each other's cache lines */
+};
+
+struct store {
+    struct store_lane *lanes;
+    size_t lane_count;
+    struct store_lane *taken; /* the lane of the record last returned */
+    size_t lanes_left;
+    bool (*skips)(const struct record *record); /* applies to those at time 0; may be NULL */
+};
+
+struct store store_with(size_t memory, size_t lanes);
+void store_clear(struct store *store);
+void store_free(struct store *store);
+
+void store_add(struct store *store, size_t lane, const struct ingest_event *event);
+struct extent store_extent(const struct store *store);
+
+void store_rewind(struct store *store);
+/* NULL after the last. Valid until the next call; sorter_record_size gives its size. */
+const struct record *store_next(struct store *store);
+
+#endif
