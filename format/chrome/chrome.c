@@ -1,0 +1,149 @@
+#include "format/chrome/chrome.h"
+
+#include <inttypes.h>
+
+#include "common/mem.h"
+#include "common/sorter.h"
+#include "format/chrome/header.h"
+#include "format/chrome/reading.h"
+
+static const struct json_dialect trace_events = {chrome_element_keys, chrome_literal_keys,
+                                                 chrome_describe, chrome_consume};
+
+struct file_reading {
+    struct json_document document;
+    const struct json_dialect *dialect;
+    void *context;
+};
+
+static bool not_a_trace(struct error *error, const char *name, const char *reason)
+{
+    error_set(error,
+              "%s: byte 0: this is JSON, but not a trace: %s; give the file that the profiler "
+              "exported, as from export_chrome_trace",
+              name, reason);
+    error->foreign = true;
+    return false;
+}
+
+static bool read_sequence(struct file_reading *reading, enum json_sequence sequence)
+{
+    return json_read_elements(&reading->document, sequence, reading->dialect, reading->context);
+}
+
+/* Whether the first object is an event, going by its keys as far as they can be read. */
+static bool starts_with_event(struct str text)
+{
+    struct str key = STR("\"traceEvents\"");
+    const char *end = text.ptr + text.len;
+    size_t depth = 0;
+    size_t len;
+
+    for (const char *at = text.ptr; at < end; at++) {
+        depth += *at == '{' || *at == '[';
+        if ((*at == '}' || *at == ']') && --depth == 0)
+            break;
+        if (*at != '"' || json_check(str_between(at, end), &len) != JSON_OK)
+            continue;
+        struct str string = {at, len};
+        if (depth == 1 && str_equal(string, key))
+            break;
+        if (depth == 1 && (str_is(string, "\"ph\"") || str_is(string, "\"start_ns\"")))
+            return true;
+        at += len - 1;
+    }
+    return false;
+}
+
+static bool read_object(struct file_reading *reading)
+{
+    struct json_document *document = &reading->document;
+    bool has_events = false;
+
+    json_document_take(document, '{');
+    for (struct str key; json_document_next_key(document, &key);) {
+        bool are_events = str_is(key, "traceEvents") && json_document_take(document, '[');
+        has_events |= are_events;
+        if (!(are_events ? read_sequence(reading, JSON_IN_ARRAY)
+                         : chrome_read_header_member(document, key)))
+            return false;
+    }
+    if (document->error->failed && json_document_next(document) == JSON_DOCUMENT_END)
+        return false;
+    if (has_events)
+        return json_document_end(document);
+    /* JSON lines may begin with a line for the outer members. */
+    if (json_document_next(document) == '{')
+        return read_sequence(reading, JSON_LINES);
+    return !document->error->failed &&
+           not_a_trace(document->error, document->input->name, "it has no \"traceEvents\" list");
+}
+
+static bool read_document(struct file_reading *reading)
+{
+    struct json_document *document = &reading->document;
+
+    if (json_document_take(document, '[')) {
+        int next = json_document_next(document);
+        if (next != '{' && next != ']' && next != ',' && next != JSON_DOCUMENT_END)
+            return not_a_trace(document->error, document->input->name, "its list holds no events");
+        return read_sequence(reading, JSON_IN_OPEN_ARRAY) && json_document_end(document);
+    }
+    if (starts_with_event(input_peek(document->input, TRACE_HEAD_SIZE, document->error)))
+        return read_sequence(reading, JSON_LINES);
+    return read_object(reading);
+}
+
+bool chrome_read_file(struct trace_file *file, struct ingest *ingest,
+                      const struct json_dialect *dialect, void *context, struct error *error)
+{
+    struct file_reading reading = {
+        {file->input, ingest, error, .position = file->skipped}, dialect, context};
+    bool whole = read_document(&reading);
+
+    json_document_free(&reading.document);
+    return whole || ingest_accept_cut(ingest, reading.document.position, error);
+}
+
+static enum trace_match recognise(const struct trace_file *file)
+{
+    static const char *const signs[] = {"\"traceEvents\"", "\"ph\"", "\"start_ns\"",
+                                        "\"deviceProperties\""};
+    struct str text = str_trim(file->head);
+
+    if (!str_starts(text, STR("{")) && !str_starts(text, STR("[")))
+        return TRACE_NO;
+    for (size_t i = 0; i < COUNT_OF(signs); i++) {
+        if (str_find(text, str_of(signs[i])))
+            return TRACE_YES;
+    }
+    return TRACE_PERHAPS;
+}
+
+static bool read_trace(struct trace_file *file, struct ingest *ingest, struct error *error)
+{
+    struct chrome_reading reading = {.ingest = ingest,
+                                     .lanes =
+                                         mem_zalloc(ingest_lanes(ingest), sizeof *reading.lanes),
+                                     .lock = PTHREAD_MUTEX_INITIALIZER,
+                                     .line_sources = MAP_OF(struct line_source)};
+    uint64_t events = 0;
+    uint64_t strangers = 0;
+
+    if (chrome_read_file(file, ingest, &trace_events, &reading, error)) {
+        for (size_t i = 0; i < ingest_lanes(ingest); i++) {
+            events += reading.lanes[i].events;
+            strangers += reading.lanes[i].strangers;
+        }
+        if (strangers && events == 0)
+            not_a_trace(error, file->name, "none of its objects has a \"ph\" or a known \"kind\"");
+        chrome_apply_declarations(&reading);
+        chrome_settle_ranks(&reading);
+    }
+    sorter_free(reading.declarations);
+    map_free(&reading.line_sources);
+    mem_free(reading.lanes);
+    return !error->failed;
+}
+
+const struct trace_reader chrome_reader = {"Trace Event JSON", recognise, .read = read_trace};

@@ -1,0 +1,15 @@
+/* Trace Event JSON: PyTorch's profiler, clang, ONNX Runtime, ev2chrome, and evcat's JSON lines. */
+#ifndef FORMAT_CHROME_CHROME_H
+#define FORMAT_CHROME_CHROME_H
+
+#include "format/json/elements.h"
+#include "format/readers.h"
+
+extern const struct trace_reader chrome_reader;
+
+/* Reads a file in any of the format's shapes, with its events going to `dialect`: for the profilers
+ * that use the format in a way of their own. A cut is settled through ingest_accept_cut. */
+bool chrome_read_file(struct trace_file *file, struct ingest *ingest,
+                      const struct json_dialect *dialect, void *context, struct error *error);
+
+#endif

@@ -1,0 +1,56 @@
+#include "format/readers.h"
+
+#include "common/decompress.h"
+#include "common/utf16.h"
+#include "format/chrome/chrome.h"
+#include "format/foreign.h"
+
+/* A reader of one use of a general format goes before the general one. */
+static const struct trace_reader *const readers[] = {
+    &foreign_reader,
+    &chrome_reader,
+};
+
+bool trace_file_open(struct trace_file *file, const char *name, const char *path,
+                     struct input *input, struct error *error)
+{
+    struct str mark = STR("\xef\xbb\xbf");
+
+    *file = (struct trace_file){.name = name, .input = decompress_input(input, error)};
+    file->input = utf16_as_utf8(file->input, error);
+    if (str_starts(input_peek(file->input, mark.len, error), mark)) {
+        input_skip(file->input, mark.len);
+        file->skipped = (int64_t)mark.len;
+    }
+    file->path = file->input == input && file->skipped == 0 ? path : NULL;
+    file->head = input_peek(file->input, TRACE_HEAD_SIZE, error);
+    file->head.len = MIN(file->head.len, TRACE_HEAD_SIZE);
+
+    /* A cut is for the reader to meet, after what came before it. */
+    if (error->cut && file->head.len)
+        *error = (struct error){0};
+    if (error->failed)
+        trace_file_close(file);
+    return !error->failed;
+}
+
+void trace_file_close(struct trace_file *file)
+{
+    input_close(file->input);
+    file->input = NULL;
+}
+
+const struct trace_reader *trace_reader_for(const struct trace_file *file, enum trace_match *match)
+{
+    const struct trace_reader *best = &unknown_reader;
+
+    *match = TRACE_NO;
+    for (size_t i = 0; i < COUNT_OF(readers) && *match < TRACE_ADVICE; i++) {
+        enum trace_match found = readers[i]->recognise(file);
+        if (found > *match) {
+            *match = found;
+            best = readers[i];
+        }
+    }
+    return best;
+}

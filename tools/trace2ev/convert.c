@@ -1,0 +1,261 @@
+#include "tools/trace2ev/convert.h"
+
+#include <pthread.h>
+#include <sys/stat.h>
+
+#include "common/archive.h"
+#include "common/mem.h"
+#include "common/threads.h"
+#include "format/health.h"
+#include "format/ingest/finish.h"
+
+/* With less than these, more threads would only spill more. */
+#define WORKER_MEMORY_MIN (12 * MIB)
+#define LANE_MEMORY_MIN (6 * MIB)
+/* Each worker's input buffers, decompressor and tables, outside its ingest's share. */
+#define WORKER_OVERHEAD (3 * MIB / 2)
+/* The part of memory that is not shared out, and is there for tracks, sources and large events. */
+#define SLACK_ONE_IN 8
+
+struct conversion {
+    const struct plan *plan;
+    const struct convert_options *options;
+    struct ev_writer *writer;
+    size_t worker_memory;
+    size_t lanes;
+
+    pthread_mutex_t lock;
+    pthread_cond_t turn_passed;
+    size_t taken;
+    size_t turn; /* the capture whose worker may use the writer and all below */
+
+    struct ev_sources written;
+    struct ev_finding_printer printer;
+    size_t lost;
+};
+
+struct worker {
+    struct conversion *conversion;
+    struct ingest *ingest;
+    size_t capture;
+};
+
+static void await_turn(struct worker *worker)
+{
+    struct conversion *conversion = worker->conversion;
+
+    pthread_mutex_lock(&conversion->lock);
+    while (conversion->turn != worker->capture)
+        pthread_cond_wait(&conversion->turn_passed, &conversion->lock);
+    pthread_mutex_unlock(&conversion->lock);
+}
+
+static struct ev_source *admit(void *context, const struct ev_source *original)
+{
+    struct worker *worker = context;
+    struct conversion *conversion = worker->conversion;
+
+    await_turn(worker);
+    if (conversion->written.count && conversion->options->ingest.rank != EV_NONE)
+        die_usage("--rank is for one source, and %.*s is a second; convert each on its own",
+                  STR_ARG(original->name));
+    struct ev_source *source = ev_sources_add_copy(&conversion->written, original);
+    if (!source)
+        die("%.*s: more than %d sources; convert the job in parts", STR_ARG(original->name),
+            EV_SOURCES_MAX);
+    ev_sources_settle_rank(&conversion->written, source);
+    for (const struct ev_note *note = source->notes; note; note = note->next)
+        ev_print_finding(&conversion->printer, source, note);
+    return source;
+}
+
+/* Waits its turn, so that the error shown is the first in the order of the operands. */
+static void give_up(struct worker *worker, const char *name, const char *reason)
+{
+    struct conversion *conversion = worker->conversion;
+    struct buf text = {0};
+
+    await_turn(worker);
+    if (!conversion->options->keep_going)
+        die("%s", reason);
+    diag_error("%s", reason);
+    buf_printf(&text, "this input could not be read, and is in no figure: %s", reason);
+    struct ev_note note = {STR("input-lost"), EV_DOUBT, 1, buf_str(&text), .shown = true};
+    struct ev_source lost = {.flags = EV_SOURCE_LOST,
+                             .name = str_of(name),
+                             .rank = ev_rank_in_name(str_of(name)),
+                             .origin_ns = EV_NONE,
+                             .notes = &note};
+    struct ev_source *source = admit(worker, &lost);
+    ev_write_section(conversion->writer, &source, 1);
+    conversion->lost++;
+    buf_free(&text);
+}
+
+static bool finish(struct worker *worker, const struct trace_reader *reader, struct error *error)
+{
+    struct ingest_sink sink = {worker->conversion->writer, admit, worker};
+
+    return (!reader->end_capture || reader->end_capture(worker->ingest, error)) &&
+           ingest_finish(worker->ingest, &sink, error);
+}
+
+/* Returns whether the member was taken for a trace. Keeps the first advice in *advice. */
+static bool convert_member(struct worker *worker, struct input *input, struct error *advice)
+{
+    const char *name = input->name;
+    struct error error = {0};
+    struct trace_file file;
+    enum trace_match match = TRACE_YES;
+
+    if (trace_file_open(&file, name, NULL, input, &error)) {
+        const struct trace_reader *reader = trace_reader_for(&file, &match);
+        bool is_short = file.head.len < TRACE_HEAD_SIZE;
+        ingest_begin(worker->ingest, name);
+        if (match == TRACE_ADVICE)
+            reader->read(&file, worker->ingest, advice);
+        else if (match == TRACE_NO || (match == TRACE_PERHAPS && is_short))
+            error.foreign = true;
+        else if (reader->read(&file, worker->ingest, &error))
+            finish(worker, reader, &error);
+        trace_file_close(&file);
+    }
+    if (match == TRACE_ADVICE || (match != TRACE_YES && error.foreign))
+        return false;
+    if (error.failed)
+        give_up(worker, name, error.text);
+    return true;
+}
+
+static void convert_archive(struct worker *worker, struct trace_file *file, struct error *error)
+{
+    struct archive_walk *walk = archive_walk_open(file->input);
+    struct passed_over passed = {0};
+    struct error advice = {0};
+    size_t traces = 0;
+
+    for (struct input *member; (member = archive_walk_next(walk, error));) {
+        const char *name = member->name + strlen(file->input->name) + 1;
+        if (convert_member(worker, member, &advice))
+            traces++;
+        else
+            passed_over_add(&passed, name);
+    }
+    await_turn(worker);
+    passed_over_tell(&passed, file->input->name, "");
+    if (error->cut && traces && worker->conversion->options->ingest.partial) {
+        ingest_begin(worker->ingest, file->name);
+        ingest_source(worker->ingest, 0)->source->flags = EV_SOURCE_LOST;
+        ingest_note(worker->ingest, "trace-cut", EV_DOUBT, 1,
+                    "the archive is cut, so any later members are lost; copy or make it again");
+        *error = (struct error){0};
+        finish(worker, &(struct trace_reader){0}, error);
+    } else if (traces == 0 && !error->failed) {
+        *error = advice;
+        error_set(error, "%s: there is no trace in this archive; pack the profiler's own files",
+                  file->input->name);
+        error->foreign = !advice.failed;
+    }
+    archive_walk_close(walk);
+}
+
+static bool open_path(struct trace_file *file, const char *path, struct error *error)
+{
+    struct stat status;
+    bool is_regular = strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    struct input *input = input_open(path, error);
+
+    return input && trace_file_open(file, path, is_regular ? path : NULL, input, error);
+}
+
+static void convert_files(struct worker *worker, const struct capture *capture, struct error *error)
+{
+    const struct trace_reader *reader = NULL;
+
+    ingest_begin(worker->ingest, capture->name);
+    for (const struct capture_file *next = capture->files; next; next = next->next) {
+        struct trace_file file;
+        enum trace_match match;
+        if (!open_path(&file, next->path, error))
+            return;
+        reader = trace_reader_for(&file, &match);
+        bool is_container = match < TRACE_ADVICE && is_archive(file.head);
+        if (is_container)
+            convert_archive(worker, &file, error);
+        else
+            reader->read(&file, worker->ingest, error);
+        trace_file_close(&file);
+        if (error->failed || is_container)
+            return;
+    }
+    if (reader)
+        finish(worker, reader, error);
+}
+
+static void convert_capture(struct worker *worker, const struct capture *capture)
+{
+    struct error error = {0};
+
+    if (capture->refusal)
+        error_set(&error, "%s", capture->refusal);
+    else
+        convert_files(worker, capture, &error);
+    await_turn(worker);
+    bool is_last_hope = worker->capture + 1 == worker->conversion->plan->count &&
+                        worker->conversion->written.count == 0;
+    if (error.foreign && capture->is_doubtful && !is_last_hope)
+        diag_note("passed over %s, which is not a trace", capture->name);
+    else if (error.failed)
+        give_up(worker, capture->name, error.text);
+}
+
+static void run_worker(void *context, size_t index)
+{
+    struct conversion *conversion = context;
+    struct worker worker = {conversion,
+                            .ingest = ingest_new(&conversion->options->ingest,
+                                                 conversion->worker_memory, conversion->lanes)};
+
+    (void)index;
+    pthread_mutex_lock(&conversion->lock);
+    while (conversion->taken < conversion->plan->count) {
+        worker.capture = conversion->taken++;
+        pthread_mutex_unlock(&conversion->lock);
+        convert_capture(&worker, &conversion->plan->captures[worker.capture]);
+        pthread_mutex_lock(&conversion->lock);
+        conversion->turn++;
+        pthread_cond_broadcast(&conversion->turn_passed);
+    }
+    pthread_mutex_unlock(&conversion->lock);
+    ingest_free(worker.ingest);
+}
+
+static size_t at_least_one(size_t count)
+{
+    return MAX(count, 1);
+}
+
+size_t convert(const struct plan *plan, const struct convert_options *options,
+               struct ev_writer *writer)
+{
+    struct conversion conversion = {.plan = plan,
+                                    .options = options,
+                                    .writer = writer,
+                                    .lock = PTHREAD_MUTEX_INITIALIZER,
+                                    .turn_passed = PTHREAD_COND_INITIALIZER,
+                                    .printer.mute_missing_ranks = true};
+    size_t memory = mem_available();
+
+    memory -= MIN(memory, EV_WRITER_MEMORY + memory / SLACK_ONE_IN);
+    size_t workers =
+        at_least_one(MIN(MIN(options->threads, plan->count), memory / WORKER_MEMORY_MIN));
+    conversion.worker_memory = memory / workers - MIN(memory / workers, WORKER_OVERHEAD);
+    conversion.lanes =
+        at_least_one(MIN(options->threads / workers, conversion.worker_memory / LANE_MEMORY_MIN));
+    threads_run(workers, run_worker, &conversion);
+
+    ev_each_rank_finding(&conversion.written, ev_print_finding, &conversion.printer);
+    ev_finish_printing_findings(&conversion.printer);
+    ev_sources_free(&conversion.written);
+    return conversion.lost;
+}

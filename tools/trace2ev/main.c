@@ -1,0 +1,88 @@
+/* trace2ev: read profilers' traces, order and link their events, and write them as a stream. */
+#include <unistd.h>
+
+#include "common/progress.h"
+#include "format/json/scanner.h"
+#include "format/stream/stage.h"
+#include "tools/trace2ev/convert.h"
+
+static struct convert_options options = {.ingest.rank = EV_NONE};
+static bool recursive;
+
+static const struct cli_tool tool = {
+    .name = "trace2ev",
+    .summary = "turn profilers' traces into an event stream",
+    .operands = "[FILE|DIRECTORY...]",
+    .description =
+        "Reads traces, puts each rank's events in time order, links device work to the call, "
+        "operator, range and step that launched it, and writes the stream that the other tools "
+        "read.\n"
+        "Formats are recognised by content: the PyTorch profiler's JSON, any other Trace Event "
+        "JSON, and the JSON lines of evcat. They may be compressed with gzip, zstd, xz, bzip2 or "
+        "LZ4, and packed in tar or zip.\n"
+        "A source's rank comes from --rank, its metadata, or a file name such as rank3.json, and "
+        "is otherwise the lowest that is free. Faults that profilers are known to write are "
+        "mended, with a warning that travels in the stream.",
+    .features = CLI_WRITES_STREAM,
+    .options =
+        (const struct cli_option[]){
+            {"rank", 0, CLI_COUNT, "N", "the rank of the one source",
+             .target = &options.ingest.rank},
+            {"recursive", 'r', CLI_FLAG, NULL,
+             "read a directory's subfolders even if it holds traces itself", .target = &recursive},
+            {"comm", 0, CLI_PATTERN, "REGEX", "count matching kernels as communication",
+             .target = &options.ingest.comm},
+            {"compute", 0, CLI_PATTERN, "REGEX", "count matching kernels as compute; beats --comm",
+             .target = &options.ingest.compute},
+            {"step-marker", 0, CLI_PATTERN, "REGEX",
+             "take matching host events as the steps, numbered from 0",
+             .target = &options.ingest.step_marker},
+            {"strict", 0, CLI_FLAG, NULL, "fail rather than mend or set aside anything",
+             .target = &options.ingest.strict},
+            {"partial", 0, CLI_FLAG, NULL, "keep what a cut trace holds, with a warning",
+             .target = &options.ingest.partial},
+            {"keep-going", 0, CLI_FLAG, NULL,
+             "go past inputs that cannot be read, record them as lost, and exit 1",
+             .target = &options.keep_going},
+            {0},
+        },
+    .examples =
+        (const struct cli_example[]){
+            {"trace2ev rank*.json | evmerge | evidle", "Where each device's time went."},
+            {"trace2ev -z logs/ -o job.ev", "Convert once, and keep the small stream."},
+            {"trace2ev --step-marker '^decode$' serve.json.gz | evidle --by step",
+             "Steps from ranges of your own."},
+            {0},
+        },
+};
+
+int main(int argc, char **argv)
+{
+    const struct cli *cli = stage_parse(&tool, argc, argv);
+
+    scanner_choose(); /* refuses a bad choice before any work */
+    if (options.ingest.rank > INT32_MAX)
+        die_usage("--rank: that is too large; give at most %d", INT32_MAX);
+    for (size_t i = 0; i < cli->file_count; i++) {
+        if (strcmp(cli->files[i], "-") == 0 && isatty(STDIN_FILENO))
+            die_usage("no input; name a trace or a directory of them: trace2ev TRACE | evidle");
+    }
+
+    struct plan plan = plan_make(cli->files, cli->file_count, recursive);
+    if (options.ingest.rank != EV_NONE && plan.count > 1)
+        die_usage("--rank is for one source, and there are %zu; convert each on its own",
+                  plan.count);
+    for (size_t i = 0; i < plan.count; i++) {
+        for (const struct capture_file *file = plan.captures[i].files; file; file = file->next)
+            cli_refuse_to_replace(cli->output_path, file->path);
+    }
+
+    struct ev_writer *out = stage_open_output(cli);
+    options.threads = cli->threads;
+    progress_start(plan.bytes);
+    size_t lost = convert(&plan, &options, out);
+    progress_stop();
+    ev_writer_finish(out);
+    plan_free(&plan);
+    return lost ? EXIT_BAD_INPUT : EXIT_OK;
+}

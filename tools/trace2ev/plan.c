@@ -1,0 +1,312 @@
+#include "tools/trace2ev/plan.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "common/archive.h"
+#include "common/mem.h"
+
+enum {
+    NAMES_SHOWN = 6,
+};
+
+struct planner {
+    struct plan plan;
+    bool recursive;
+    struct passed_over passed;
+    bool passed_subfolder;
+    const char *advisable; /* the first file passed over for which there is advice */
+};
+
+/* What the start of a file says about it. */
+struct sighting {
+    const char *path;
+    enum trace_match match;
+    const struct trace_reader *reader;
+    struct str capture; /* empty if the file is a capture by itself */
+    bool is_short;
+};
+
+void passed_over_add(struct passed_over *passed, const char *name)
+{
+    if (++passed->count <= NAMES_SHOWN)
+        buf_printf(&passed->names, "%s%s", passed->count > 1 ? ", " : "", name);
+}
+
+void passed_over_tell(struct passed_over *passed, const char *place, const char *advice)
+{
+    if (passed->count > NAMES_SHOWN)
+        buf_printf(&passed->names, " and %zu more", passed->count - NAMES_SHOWN);
+    if (passed->count)
+        diag_note("%s: passed over %s%s", place, buf_c_str(&passed->names), advice);
+    buf_free(&passed->names);
+    passed->count = 0;
+}
+
+/* An empty or unreadable file with a trace's name is a rank that would otherwise be lost unseen. */
+static bool should_be_a_trace(const char *path)
+{
+    const char *name = strrchr(path, '/');
+    return strstr(name ? name : path, ".json") != NULL;
+}
+
+static struct sighting look_at(struct planner *planner, const char *path)
+{
+    struct sighting sighting = {.path = path};
+    struct error error = {0};
+    struct input *input = input_open(path, &error);
+    struct trace_file file;
+    struct buf capture = {0};
+
+    if (!input || !trace_file_open(&file, path, path, input, &error)) {
+        sighting.match = input || should_be_a_trace(path) ? TRACE_YES : TRACE_NO;
+        return sighting;
+    }
+    sighting.reader = trace_reader_for(&file, &sighting.match);
+    sighting.is_short = file.head.len < TRACE_HEAD_SIZE;
+    if (sighting.match < TRACE_ADVICE && is_archive(file.head))
+        sighting = (struct sighting){path, .match = TRACE_PERHAPS};
+    else if (sighting.match == TRACE_NO && file.head.len == 0 && should_be_a_trace(path))
+        sighting.match = TRACE_YES;
+    else if (sighting.reader->add_capture_name)
+        sighting.reader->add_capture_name(&file, &capture);
+    sighting.capture = arena_copy(&planner->plan.arena, buf_str(&capture));
+    buf_free(&capture);
+    trace_file_close(&file);
+    return sighting;
+}
+
+static struct capture *add_capture(struct plan *plan, const char *name)
+{
+    plan->captures =
+        mem_grow(plan->captures, &plan->capacity, plan->count + 1, sizeof *plan->captures);
+    plan->captures[plan->count].name = name;
+    return &plan->captures[plan->count++];
+}
+
+static void add_file(struct plan *plan, struct capture *capture, const char *path)
+{
+    struct capture_file **link = &capture->files;
+
+    while (*link)
+        link = &(*link)->next;
+    *link = arena_alloc(&plan->arena, sizeof **link);
+    (*link)->path = path;
+}
+
+/* Files of one capture and one reader join the capture that the first of them began. */
+static void add_sighting(struct plan *plan, struct map *joined, const struct sighting *sighting,
+                         bool in_directory)
+{
+    struct capture *capture = NULL;
+
+    if (sighting->capture.len) {
+        struct buf key = {0};
+        bool added;
+        buf_printf(&key, "%s\n%s", sighting->reader->name, sighting->capture.ptr);
+        size_t *index = map_put(joined, buf_str(&key), &added);
+        buf_free(&key);
+        if (added)
+            *index = plan->count;
+        else
+            capture = &plan->captures[*index];
+    }
+    if (capture)
+        capture->name = sighting->capture.ptr;
+    else
+        capture = add_capture(plan, sighting->path);
+    capture->is_doubtful = in_directory && sighting->match == TRACE_PERHAPS;
+    add_file(plan, capture, sighting->path);
+}
+
+static void refuse(struct plan *plan, const char *name, const char *fault)
+{
+    struct buf text = {0};
+
+    buf_printf(&text, "%s: %s", name, fault);
+    add_capture(plan, name)->refusal = arena_copy(&plan->arena, buf_str(&text)).ptr;
+    buf_free(&text);
+}
+
+static const char *base_name(const char *path)
+{
+    return strrchr(path, '/') + 1;
+}
+
+static bool is_readable(const struct sighting *sighting)
+{
+    return sighting->match == TRACE_YES ||
+           (sighting->match == TRACE_PERHAPS && !sighting->is_short);
+}
+
+/* Returns whether any of them is certainly a trace. */
+static bool add_richest(struct planner *planner, const struct sighting *sightings, size_t count)
+{
+    struct map richest = MAP_OF(int);
+    struct map joined = MAP_OF(size_t);
+    bool found = false;
+
+    for (const struct sighting *seen = sightings; seen < sightings + count; seen++) {
+        if (is_readable(seen) && seen->capture.len) {
+            int *richness = map_put(&richest, seen->capture, NULL);
+            *richness = MAX(*richness, seen->reader->richness);
+        }
+    }
+    for (const struct sighting *seen = sightings; seen < sightings + count; seen++) {
+        const int *richness = map_find(&richest, seen->capture);
+        if (is_readable(seen) && (!richness || *richness == seen->reader->richness)) {
+            add_sighting(&planner->plan, &joined, seen, true);
+            found |= seen->match == TRACE_YES;
+            continue;
+        }
+        passed_over_add(&planner->passed, base_name(seen->path));
+        if (seen->match == TRACE_ADVICE && !planner->advisable)
+            planner->advisable = seen->path;
+    }
+    map_free(&richest);
+    map_free(&joined);
+    return found;
+}
+
+static int by_name(const void *left, const void *right)
+{
+    return strcmp(((const struct sighting *)left)->path, ((const struct sighting *)right)->path);
+}
+
+/* The entries that are not hidden, in byte order, with only their paths filled in. */
+static struct sighting *list(struct plan *plan, const char *directory, size_t *count)
+{
+    DIR *listing = opendir(directory);
+    struct sighting *entries = NULL;
+    struct buf path = {0};
+    size_t capacity = 0;
+
+    *count = 0;
+    for (const struct dirent *entry; listing && (errno = 0, entry = readdir(listing));) {
+        if (entry->d_name[0] == '.')
+            continue;
+        path.len = 0;
+        buf_printf(&path, "%s%s%s", directory, str_ends(str_of(directory), STR("/")) ? "" : "/",
+                   entry->d_name);
+        entries = mem_grow(entries, &capacity, *count + 1, sizeof *entries);
+        entries[(*count)++].path = arena_copy(&plan->arena, buf_str(&path)).ptr;
+    }
+    if (errno) {
+        path.len = 0;
+        buf_printf(&path, "cannot list: %s; check the permissions", strerror(errno));
+        refuse(plan, directory, buf_c_str(&path));
+    }
+    if (listing)
+        closedir(listing);
+    buf_free(&path);
+    if (*count)
+        qsort(entries, *count, sizeof *entries, by_name);
+    return entries;
+}
+
+/* The directories above the one being listed, so that a link back up is not followed. */
+struct ancestor {
+    dev_t device;
+    ino_t inode;
+    const struct ancestor *parent;
+};
+
+static bool is_among(const struct ancestor *ancestor, const struct stat *status)
+{
+    while (ancestor && (ancestor->device != status->st_dev || ancestor->inode != status->st_ino))
+        ancestor = ancestor->parent;
+    return ancestor != NULL;
+}
+
+static void add_directory(struct planner *planner, const char *directory,
+                          const struct ancestor *self)
+{
+    size_t count;
+    struct sighting *entries = list(&planner->plan, directory, &count);
+    struct sighting *files = mem_zalloc(count, sizeof *files);
+    size_t file_count = 0;
+    struct stat status;
+
+    for (size_t i = 0; i < count; i++) {
+        if (stat(entries[i].path, &status) != 0 || S_ISREG(status.st_mode))
+            files[file_count++] = look_at(planner, entries[i].path);
+    }
+    bool descends = !add_richest(planner, files, file_count) || planner->recursive;
+    for (size_t i = 0; i < count; i++) {
+        if (stat(entries[i].path, &status) != 0 || !S_ISDIR(status.st_mode) ||
+            is_among(self, &status))
+            continue;
+        if (descends)
+            add_directory(planner, entries[i].path,
+                          &(struct ancestor){status.st_dev, status.st_ino, self});
+        else
+            passed_over_add(&planner->passed, base_name(entries[i].path));
+        planner->passed_subfolder |= !descends;
+    }
+    mem_free(files);
+    mem_free(entries);
+}
+
+static void add_operand_directory(struct planner *planner, const char *directory,
+                                  const struct stat *status)
+{
+    struct plan *plan = &planner->plan;
+    size_t before = plan->count;
+
+    planner->advisable = NULL;
+    planner->passed_subfolder = false;
+    add_directory(planner, directory, &(struct ancestor){status->st_dev, status->st_ino, NULL});
+    passed_over_tell(&planner->passed, directory,
+                     planner->passed_subfolder ? "; -r reads subfolders too" : "");
+    if (plan->count == before && planner->advisable)
+        add_file(plan, add_capture(plan, planner->advisable), planner->advisable);
+    else if (plan->count == before)
+        refuse(plan, directory,
+               "there is no trace in this directory or below it; name the one "
+               "that the profiler wrote to");
+}
+
+static uint64_t total_size(const struct plan *plan)
+{
+    uint64_t bytes = 0;
+    struct stat status;
+
+    for (size_t i = 0; i < plan->count; i++) {
+        for (const struct capture_file *file = plan->captures[i].files; file; file = file->next) {
+            if (stat(file->path, &status) != 0 || !S_ISREG(status.st_mode))
+                return 0;
+            bytes += (uint64_t)status.st_size;
+        }
+    }
+    return bytes;
+}
+
+struct plan plan_make(const char *const *operands, size_t count, bool recursive)
+{
+    struct planner planner = {.recursive = recursive};
+    struct map joined = MAP_OF(size_t);
+
+    for (size_t i = 0; i < count; i++) {
+        struct sighting sighting = {.path = operands[i]};
+        struct stat status;
+        bool exists = strcmp(operands[i], "-") != 0 && stat(operands[i], &status) == 0;
+        if (exists && S_ISDIR(status.st_mode)) {
+            add_operand_directory(&planner, operands[i], &status);
+            continue;
+        }
+        if (exists && S_ISREG(status.st_mode) && count > 1)
+            sighting = look_at(&planner, operands[i]);
+        add_sighting(&planner.plan, &joined, &sighting, false);
+    }
+    map_free(&joined);
+    planner.plan.bytes = total_size(&planner.plan);
+    return planner.plan;
+}
+
+void plan_free(struct plan *plan)
+{
+    mem_free(plan->captures);
+    arena_free(&plan->arena);
+}
