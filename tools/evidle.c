@@ -19,7 +19,7 @@ static const struct cli_tool tool = {
         "Splits the time from a device's first work to its last into compute, communication "
         "that no compute hides, memory operations and idle time. The four add up exactly.\n"
         "A gap is host_wait if the work that ends it was launched after the gap began, else "
-        "kernel_wait if it is short, else other_wait, as it is when the launch is unknown.",
+        "kernel_wait if it is short, else other_wait: another stream, or an unknown launch.",
     .features = CLI_READS_STREAM | CLI_REPORTS,
     .options =
         (const struct cli_option[]){

@@ -7,7 +7,7 @@
 const char *const wait_cause_names[WAIT_CAUSE_COUNT] = {"host_wait", "kernel_wait", "other_wait"};
 const char *const wait_cause_meanings[WAIT_CAUSE_COUNT] = {
     "the host launched work late",
-    "short gaps between work that was already launched",
+    "launch overhead between one piece of work and the next",
     "waiting on another stream, or for work whose launch is unknown",
 };
 
@@ -72,9 +72,7 @@ static void close_row(struct breakdown *breakdown, struct lane_state *state)
 
 static enum wait_cause cause_of(const struct ev_event *next, int64_t gap_ns, int64_t kernel_wait_ns)
 {
-    if (next->launch_ns == EV_NONE)
-        return OTHER_WAIT;
-    if (next->launch_ns > next->start_ns - gap_ns)
+    if (next->launch_ns != EV_NONE && next->launch_ns > next->start_ns - gap_ns)
         return HOST_WAIT;
     return gap_ns < kernel_wait_ns ? KERNEL_WAIT : OTHER_WAIT;
 }

@@ -84,7 +84,7 @@ static enum wait_cause naive_cause(const struct work *work, size_t next)
         began = MAX(began, ev_end_ns(work->all[i]));
     if (ender->launch_ns != EV_NONE && ender->launch_ns > began)
         return HOST_WAIT;
-    if (ender->launch_ns != EV_NONE && ender->start_ns - began < KERNEL_WAIT_NS)
+    if (ender->start_ns - began < KERNEL_WAIT_NS)
         return KERNEL_WAIT;
     return OTHER_WAIT;
 }
