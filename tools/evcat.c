@@ -60,14 +60,6 @@ struct printer {
     struct buf object;
 };
 
-static void print_text_if_any(struct report *report, struct str text)
-{
-    if (text.len)
-        report_text(report, text);
-    else
-        report_null(report);
-}
-
 static void print_unsigned_if(struct report *report, bool exists, uint64_t value)
 {
     if (exists)
@@ -93,7 +85,7 @@ static void print_id(struct report *report, struct str id)
 
     if (!parse_u64(digits, &size) || (digits.ptr[0] == '0' && id.len > 1) ||
         (negative && size > INT64_MAX))
-        print_text_if_any(report, id);
+        report_text_or_null(report, id);
     else if (negative)
         report_int(report, -(int64_t)size);
     else
@@ -118,7 +110,7 @@ static void print_columns(const struct printer *printer, const struct ev_event *
 
     report_int(report, source->rank);
     report_text(report, str_of(ev_kind_names[event->shape->kind]));
-    print_text_if_any(report, str_of(ev_class_names[event->shape->class]));
+    report_text_or_null(report, str_of(ev_class_names[event->shape->class]));
     report_text(report, event->shape->name);
     report_int(report, event->start_ns - source->origin_ns);
     report_int(report, event->dur_ns);
