@@ -1,0 +1,260 @@
+#include "tools/ev2chrome/layout.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "common/diag.h"
+#include "common/number.h"
+#include "format/cache.h"
+
+enum {
+    LANES_MAX = 1024 /* bounds the search for a lane */
+};
+
+struct lane {
+    uint32_t tid;
+    int64_t *ends_ns; /* of the open slices, outermost first */
+    size_t depth;
+    size_t capacity;
+};
+
+struct group {
+    uint32_t pid;
+    const struct ev_source *source;
+    int64_t device;
+    uint64_t real_pid; /* for ordering, like a row's `number` */
+};
+
+struct row {
+    const struct group *group;
+    uint64_t number; /* the stream or the thread id; the greatest for a word */
+    bool on_stream;
+    struct lane *lanes;
+    size_t lane_count;
+    size_t lane_capacity;
+    size_t latest_lane; /* that of the slice that began last */
+    int64_t latest_start_ns;
+};
+
+struct layout {
+    struct output *out;
+    struct map groups;
+    struct map rows;
+    struct ev_cache row_of_track;
+    uint32_t last_id; /* one series, since Perfetto takes a tid to be the same thread in any pid */
+    uint64_t crowded;
+    struct buf text;
+};
+
+struct layout *layout_new(struct output *out)
+{
+    struct layout *layout = mem_zalloc(1, sizeof *layout);
+
+    layout->out = out;
+    layout->groups = MAP_OF(struct group);
+    layout->rows = MAP_OF(struct row);
+    return layout;
+}
+
+static uint64_t number_in(struct str id)
+{
+    uint64_t number;
+    return parse_u64(id, &number) ? number : UINT64_MAX;
+}
+
+static void add_aside(struct buf *text, struct str aside)
+{
+    if (aside.len)
+        buf_printf(text, " (%.*s)", STR_ARG(aside));
+}
+
+static void name_group(struct buf *name, const struct ev_track *track)
+{
+    buf_printf(name, "rank %" PRId64 ": ", track->source->rank);
+    if (track->device != EV_NONE) {
+        buf_printf(name, "device %" PRId64, track->device);
+        add_aside(name, ev_source_device_name(track->source, track->device));
+    } else {
+        buf_printf(name, "host%s%.*s", track->pid.len ? " process " : "", STR_ARG(track->pid));
+        if (!str_equal(track->process_name, track->pid))
+            add_aside(name, track->process_name);
+    }
+}
+
+/* Profilers often put the id in the name already: "thread 41 (python)". */
+static void name_row(struct buf *name, const struct ev_track *track)
+{
+    struct str given = str_trim(track->thread_name);
+
+    if (track->has_stream && track->device != EV_NONE)
+        buf_printf(name, "stream %" PRIu64, track->stream);
+    else if (number_in(track->tid) != UINT64_MAX || str_starts(track->tid, STR("-")))
+        buf_printf(name, "%s %.*s", track->device == EV_NONE ? "thread" : "track",
+                   STR_ARG(track->tid));
+    else
+        buf_add_str(name, track->tid.len ? track->tid : STR("events"));
+    if (str_starts(given, buf_str(name)) && (given.len == name->len || given.ptr[name->len] == ' '))
+        buf_add_str(name, str_after(given, name->len));
+    else
+        add_aside(name, given);
+}
+
+static const struct group *group_of(struct layout *layout, const struct ev_track *track)
+{
+    struct buf *text = &layout->text;
+    bool added;
+
+    text->len = 0;
+    buf_printf(text, "%" PRIu32 " %" PRId64 " ", track->source->index, track->device);
+    if (track->device == EV_NONE)
+        buf_add_str(text, track->pid);
+    struct group *group = map_put(&layout->groups, buf_str(text), &added);
+    if (added) {
+        *group =
+            (struct group){++layout->last_id, track->source, track->device, number_in(track->pid)};
+        text->len = 0;
+        name_group(text, track);
+        write_name(layout->out, (struct place){group->pid, 0}, buf_str(text));
+    }
+    return group;
+}
+
+static void add_lane(struct layout *layout, struct row *row, const struct ev_track *track)
+{
+    struct place place = {row->group->pid, ++layout->last_id};
+
+    row->lanes = mem_grow(row->lanes, &row->lane_capacity, row->lane_count + 1, sizeof *row->lanes);
+    row->lanes[row->lane_count++].tid = place.tid;
+    layout->text.len = 0;
+    name_row(&layout->text, track);
+    if (row->lane_count > 1)
+        buf_printf(&layout->text, ", lane %zu", row->lane_count);
+    write_real_track(layout->out, place, track);
+    write_name(layout->out, place, buf_str(&layout->text));
+}
+
+/* Tracks that differ in anything get their own rows, since a row leads back to one track. */
+static struct row *row_of(struct layout *layout, const struct ev_track *track)
+{
+    const struct group *group = group_of(layout, track);
+    const struct str texts[] = {track->pid, track->tid, track->process_name, track->process_label,
+                                track->thread_name};
+    struct buf *key = &layout->text;
+    bool added;
+
+    key->len = 0;
+    buf_printf(key, "%" PRIu32 " %d %" PRIu64, group->pid, track->has_stream, track->stream);
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        buf_printf(key, " %zu ", texts[i].len);
+        buf_add_str(key, texts[i]);
+    }
+    struct row *row = map_put(&layout->rows, buf_str(key), &added);
+    if (added) {
+        row->group = group;
+        row->on_stream = track->has_stream && track->device != EV_NONE;
+        row->number = row->on_stream ? track->stream : number_in(track->tid);
+        add_lane(layout, row, track);
+    }
+    return row;
+}
+
+static bool nest_in(struct lane *lane, int64_t start_ns, int64_t end_ns)
+{
+    while (lane->depth && lane->ends_ns[lane->depth - 1] <= start_ns)
+        lane->depth--;
+    if (lane->depth && lane->ends_ns[lane->depth - 1] <= end_ns)
+        return lane->ends_ns[lane->depth - 1] == end_ns;
+    if (UNLIKELY(lane->depth == lane->capacity))
+        lane->ends_ns = mem_grow(lane->ends_ns, &lane->capacity, lane->depth + 1, sizeof end_ns);
+    lane->ends_ns[lane->depth++] = end_ns;
+    return true;
+}
+
+static size_t choose_lane(struct layout *layout, struct row *row, const struct ev_event *event)
+{
+    for (size_t i = 0; i < LANES_MAX; i++) {
+        if (i == row->lane_count)
+            add_lane(layout, row, event->track);
+        if (nest_in(&row->lanes[i], event->start_ns, ev_end_ns(event)))
+            return i;
+    }
+    layout->crowded++;
+    return LANES_MAX - 1;
+}
+
+struct place layout_place(struct layout *layout, const struct ev_event *event, bool is_slice)
+{
+    union ev_cached *known;
+
+    if (!ev_cache_has(&layout->row_of_track, &event->track->identity, &known))
+        known->pointer = row_of(layout, event->track);
+    struct row *row = known->pointer;
+    if (is_slice) {
+        row->latest_lane = choose_lane(layout, row, event);
+        row->latest_start_ns = event->start_ns;
+    }
+    /* A flow binds to the slice that starts with it only if they share a lane. */
+    size_t lane = event->start_ns == row->latest_start_ns ? row->latest_lane : 0;
+    return (struct place){row->group->pid, row->lanes[lane].tid};
+}
+
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* By rank; the host before the devices; then by id. */
+static int compare_rows(const void *left, const void *right)
+{
+    const struct row *a = *(const struct row *const *)left;
+    const struct row *b = *(const struct row *const *)right;
+    const int orders[] = {
+        ev_source_compare(a->group->source, b->group->source),
+        ORDER(a->group->device, b->group->device),
+        ORDER(a->group->real_pid, b->group->real_pid),
+        ORDER(a->group->pid, b->group->pid),
+        ORDER(a->number, b->number),
+        ORDER(a->on_stream, b->on_stream),
+    };
+
+    for (size_t i = 0; i < COUNT_OF(orders); i++) {
+        if (orders[i])
+            return orders[i];
+    }
+    return ORDER(a->lanes->tid, b->lanes->tid);
+}
+
+static void write_order(struct layout *layout)
+{
+    struct row **rows = mem_zalloc(layout->rows.count + 1, sizeof(void *));
+    size_t index = 0;
+
+    for (size_t i = 0; i < layout->rows.count; i++)
+        rows[i] = map_at(&layout->rows, i);
+    qsort(rows, layout->rows.count, sizeof(void *), compare_rows);
+    for (size_t i = 0; i < layout->rows.count; i++) {
+        uint32_t pid = rows[i]->group->pid;
+        if (i == 0 || rows[i]->group != rows[i - 1]->group)
+            write_sort_index(layout->out, (struct place){pid, 0}, ++index);
+        for (size_t j = 0; j < rows[i]->lane_count; j++)
+            write_sort_index(layout->out, (struct place){pid, rows[i]->lanes[j].tid}, ++index);
+    }
+    mem_free(rows);
+}
+
+void layout_finish(struct layout *layout)
+{
+    write_order(layout);
+    if (layout->crowded)
+        diag_warn("%" PRIu64 " events found no room in the %d lanes of their track, so a viewer "
+                  "may drop them; they are in the file, and evfilter can thin the track out",
+                  layout->crowded, LANES_MAX);
+    for (size_t i = 0; i < layout->rows.count; i++) {
+        struct row *row = map_at(&layout->rows, i);
+        for (size_t j = 0; j < row->lane_count; j++)
+            mem_free(row->lanes[j].ends_ns);
+        mem_free(row->lanes);
+    }
+    map_free(&layout->groups);
+    map_free(&layout->rows);
+    ev_cache_free(&layout->row_of_track);
+    buf_free(&layout->text);
+    mem_free(layout);
+}
