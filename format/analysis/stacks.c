@@ -149,36 +149,29 @@ struct ev_stack ev_stacks_open(struct ev_stacks *stacks, struct ev_thread *threa
     return (struct ev_stack){stacks->found, thread->depth};
 }
 
-/* A call belongs where it starts, since rounding lets it outlast its caller. But a span that starts
- * with it and is shorter lies inside it. */
-static bool encloses(const struct ev_span *span, int64_t start_ns, int64_t end_ns)
-{
-    return end_ns <= span->end_ns || (span->start_ns < start_ns && start_ns < span->end_ns);
-}
-
 static int64_t outermost_range_start(const struct ev_thread *thread, int64_t start_ns,
                                      int64_t end_ns)
 {
     for (size_t i = 0; i < thread->depth; i++) {
-        if (thread->spans[i].kind == EV_RANGE && encloses(&thread->spans[i], start_ns, end_ns))
+        if (thread->spans[i].kind == EV_RANGE && thread->spans[i].end_ns >= end_ns)
             return thread->spans[i].start_ns;
     }
     return start_ns;
 }
 
 /* Returns how many it stored: none between steps. */
-static size_t borrow_ranges(const struct ev_thread *holder, int64_t begun_by_ns, int64_t now_ns,
+static size_t borrow_ranges(const struct ev_thread *thread, int64_t start_ns, int64_t end_ns,
                             struct ev_span **found)
 {
+    const struct ev_thread *holder = thread->process->step_holder;
+    int64_t begun_by_ns = outermost_range_start(thread, start_ns, end_ns);
     size_t count = 0;
     bool in_step = false;
 
     for (size_t i = 0; i < holder->depth; i++) {
         struct ev_span *span = &holder->spans[i];
-        if (span->kind != EV_RANGE || span->end_ns <= now_ns)
-            continue;
-        in_step |= span->is_step;
-        if (span->start_ns <= begun_by_ns)
+        in_step |= span->is_step && span->end_ns > start_ns;
+        if (span->kind == EV_RANGE && span->start_ns <= begun_by_ns && span->end_ns >= end_ns)
             found[count++] = span;
     }
     return in_step ? count : 0;
@@ -194,10 +187,9 @@ struct ev_stack ev_stacks_around(struct ev_stacks *stacks, struct ev_thread *thr
     close_before(thread, start_ns);
     make_room(stacks, thread->depth + (holder ? holder->depth : 0));
     if (holder && holder != thread)
-        depth = borrow_ranges(holder, outermost_range_start(thread, start_ns, end_ns), start_ns,
-                              stacks->found);
+        depth = borrow_ranges(thread, start_ns, end_ns, stacks->found);
     for (size_t i = 0; i < thread->depth; i++) {
-        if (encloses(&thread->spans[i], start_ns, end_ns))
+        if (thread->spans[i].end_ns >= end_ns)
             stacks->found[depth++] = &thread->spans[i];
     }
     return (struct ev_stack){stacks->found, depth};
