@@ -35,7 +35,7 @@ struct decimal ev_take_value(struct str *values);
 
 /* Appends a layout, or a part of one, with its holes filled from *values, which it consumes. An
  * event's values are those of its `args` and then those of its `extras`. The text is as the trace
- * had it: pass the layout through text_add_json_source first if it is to be printed. */
+ * had it: pass the result through text_add_json_source if it is to be printed. */
 void ev_add_filled(struct buf *out, struct str layout, struct str *values);
 
 /* The length of the JSON value that starts `text`: up to a comma or colon outside it. */

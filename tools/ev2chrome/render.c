@@ -38,6 +38,18 @@ char phase_of(const struct ev_shape *shape)
     }
 }
 
+/* Fit to print, with its holes still open. */
+static void add_safe_layout(struct buf *out, struct str layout)
+{
+    while (layout.len) {
+        size_t before = layout.len;
+        struct str text = str_split(&layout, EV_HOLE);
+        text_add_json_source(out, text);
+        if (text.len < before)
+            buf_add_char(out, EV_HOLE);
+    }
+}
+
 static struct str keep_text(struct renderer *renderer)
 {
     struct str kept = arena_copy(&renderer->arena, buf_str(&renderer->text));
@@ -67,7 +79,7 @@ static struct form *make_form(struct renderer *renderer, const struct ev_shape *
 
     if (shape->args.len) {
         buf_add_str(text, STR(",\"args\":{"));
-        text_add_json_source(text, shape->args);
+        add_safe_layout(text, shape->args);
         buf_add_char(text, '}');
         form->args = keep_text(renderer);
     }
@@ -155,7 +167,7 @@ static void render_extras(struct renderer *renderer, struct buf *out, const stru
     bool has_scope = false;
     bool needs_scope = false;
 
-    text_add_json_source(safe, event->shape->extras);
+    add_safe_layout(safe, event->shape->extras);
     for (struct ev_arg field = {0}; ev_next_arg(buf_str(safe), &field);) {
         bool is_id = is_matched_by_id && str_is(field.key, "id");
         size_t field_at = out->len;
