@@ -32,7 +32,7 @@ points() {
     save_job
     evcounter --window 10us job.ev -o counted.ev
     same "$(points 'queue length of stream 7' <counted.ev)" "0=1 2=2 10=1 15=0"
-    same "$(points 'copy host to device (GB/s)' <counted.ev)" "100=2 105=3 110=1 115=0"
+    same "$(points 'copy HtoD (GB/s)' <counted.ev)" "100=2 105=3 110=1 115=0"
     same "$(points 'device busy (%)' <counted.ev)" "10=100 40=50 50=0 100=100 115=0"
 }
 
@@ -51,7 +51,7 @@ points() {
 @test "--summary weights the mean by time" {
     save_job
     same "$(evcounter --summary --window 10us job.ev | columns counter,unit,min,mean,max,max_at_ns)" \
-        "copy host to device GB/s 1 2 3 105000
+        "copy HtoD GB/s 1 2 3 105000
 device busy % 0 47.619 100 10000
 queue length  1 1.533 2 2000"
 }
@@ -72,7 +72,7 @@ queue length  1 1.533 2 2000"
         " clock[3] 7 7 7
  load: system -1.500 -1.500 -1.500
  load: user 10 20 50
- memory allocated since start -16 8 8
+ memory net change -16 8 8
 2 memory allocated 0 325 400
 2 memory reserved 512 512 512"
 }
@@ -82,13 +82,13 @@ queue length  1 1.533 2 2000"
         same "$(copy "$name" 0 1 8 | trace | trace2ev | evcounter -q --summary | columns counter | head -n 1)" \
             "copy $direction"
     done <<'END'
-Memcpy DtoH (Device -> Pageable)|device to host
-Memcpy PtoP (Device -> Device)|peer to peer
-[CUDA memcpy Host-to-Device]|host to device
-[CUDA memcpy Unified Device-to-Host]|device to host
-MEMORY_COPY_DEVICE_TO_DEVICE|device to device
-CopyHostToHost|host to host
-MemcpyH2D|host to device
+Memcpy DtoH (Device -> Pageable)|DtoH
+Memcpy PtoP (Device -> Device)|PtoP
+[CUDA memcpy Host-to-Device]|HtoD
+[CUDA memcpy Unified Device-to-Host]|DtoH
+MEMORY_COPY_DEVICE_TO_DEVICE|DtoD
+CopyHostToHost|HtoH
+MemcpyH2D|HtoD
 Memcpy|other
 END
 }
@@ -118,4 +118,15 @@ END
     need_corpus
     same "$(trace2ev "$CORPUS/pytorch/h100-bert.json.gz" | evcounter --summary --json |
         jq 'select(.counter == "memory allocated" and .device != null) | .max')" 101305344
+}
+
+@test "the counters agree with evidle and evlaunch on the example job" {
+    trace2ev "$ROOT/examples/job" -o job.ev
+    same "$(evcounter -q --summary --json job.ev | jq -r 'select(.counter == "queue length") | "\(.rank) \(.stream) \(.max)"')" \
+        "$(evlaunch --by stream job.ev | columns rank,stream,queue_max)"
+    for window in 7us 1ms 1h; do
+        evcounter -q --summary --window $window --json job.ev | jq 'select(.counter == "device busy") | .mean' |
+            paste - <(evidle job.ev | columns idle_pct) |
+            awk '($1 + $2 - 100) ^ 2 > 0.011 ^ 2 { bad = 1 } END { exit bad || NR != 4 }'
+    done
 }

@@ -17,9 +17,9 @@ enum {
 #define BANDWIDTH_MAX (INT64_C(1) << 40)
 
 static const char *const copy_names[EV_DIRECTION_COUNT] = {
-    [EV_HOST_TO_DEVICE] = "copy host to device",     [EV_DEVICE_TO_HOST] = "copy device to host",
-    [EV_DEVICE_TO_DEVICE] = "copy device to device", [EV_PEER_TO_PEER] = "copy peer to peer",
-    [EV_HOST_TO_HOST] = "copy host to host",         [EV_UNKNOWN_DIRECTION] = "copy other",
+    [EV_HOST_TO_DEVICE] = "copy HtoD",   [EV_DEVICE_TO_HOST] = "copy DtoH",
+    [EV_DEVICE_TO_DEVICE] = "copy DtoD", [EV_PEER_TO_PEER] = "copy PtoP",
+    [EV_HOST_TO_HOST] = "copy HtoH",     [EV_UNKNOWN_DIRECTION] = "copy other",
 };
 
 struct counter {

@@ -26,7 +26,7 @@ static void add_allocation(struct series_set *set, const struct ev_event *event,
         series_sample(series_of(set, event, lane, STR(SERIES_ALLOCATED), UNIT_BYTES),
                       event->start_ns, (double)allocation->allocated_bytes);
     } else if (allocation->change_bytes != EV_NONE) {
-        struct series *sum = series_of(set, event, lane, STR(SERIES_ALLOCATED_SINCE), UNIT_BYTES);
+        struct series *sum = series_of(set, event, lane, STR(SERIES_NET_CHANGE), UNIT_BYTES);
         series_sample(sum, event->start_ns, sum->last + (double)allocation->change_bytes);
     }
 }

@@ -9,7 +9,7 @@
 /* The allocator's series: a memory peak is the `max` of one of these, in this unit. */
 #define SERIES_ALLOCATED "memory allocated"
 #define SERIES_RESERVED "memory reserved"
-#define SERIES_ALLOCATED_SINCE "memory allocated since start" /* where a trace has no totals */
+#define SERIES_NET_CHANGE "memory net change" /* where a trace has no totals */
 #define UNIT_BYTES "bytes"
 
 /* Set `set`, which is borrowed, and leave the rest zeroed. */
