@@ -1,0 +1,251 @@
+/* evdiff: what changed between two runs. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "common/mem.h"
+#include "format/stream/stage.h"
+#include "tools/evdiff/changes.h"
+
+enum {
+    TABLE_ROWS = 20,
+    PARTS_PER_PERCENT = 10000,
+    WHOLE = 100 * PARTS_PER_PERCENT,
+};
+
+static struct cli_choices kinds;
+static struct cli_choices keys;
+static int64_t top = -1;
+static int64_t allowed_growth = -1; /* in parts of WHOLE */
+
+static const char *parse_growth(const char *text, void *target)
+{
+    struct str number = str_of(text);
+    int64_t *parts = target;
+
+    if (!str_ends(number, STR("%")) ||
+        !parse_scaled((struct str){number.ptr, number.len - 1}, 4, parts) || *parts < 0)
+        return "a percentage with its sign, such as 5%";
+    return NULL;
+}
+
+static const struct cli_tool tool = {
+    .name = "evdiff",
+    .summary = "show what changed between two runs",
+    .operands = "A B",
+    .description = "Compares the stream B with the stream A: first the step time and where the "
+                   "devices' time went, then the kernels that were added, were removed, or take "
+                   "less or more time, the largest change first. Figures are means for one rank, "
+                   "and for one step where both runs have steps.",
+    .features = CLI_READS_STREAM | CLI_REPORTS,
+    .options =
+        (const struct cli_option[]){
+            {"kind", 0, CLI_CHOICES, "KINDS", "compare these events instead of device work",
+             .target = &kinds, .choices = ev_kind_names},
+            {"by", 0, CLI_CHOICES, "KEYS", "group by these instead of name,class", .target = &keys,
+             .choices = group_key_names},
+            {"top", 0, CLI_COUNT, "N", "list only the N largest changes; a table lists 20",
+             .target = &top},
+            {"fail-above", 0, CLI_CUSTOM, "PERCENT",
+             "exit with status 3 if the mean step time, or without steps the span, grew by more",
+             .target = &allowed_growth, .parse = parse_growth},
+            {0},
+        },
+    .examples =
+        (const struct cli_example[]){
+            {"evdiff <(trace2ev before/) <(trace2ev after/)", "What became slower."},
+            {"trace2ev new.json | evdiff --fail-above 5% baseline.ev -", "A gate for CI."},
+            {"evdiff --by op before.ev after.ev", "The same, by the operators that launched it."},
+            {0},
+        },
+};
+
+static const char *const figure_names[FIGURE_COUNT] = {
+    "step",      "span",        "compute",    "comm",   "memory", "idle",
+    "host_wait", "kernel_wait", "other_wait", "extent", "total",
+};
+static const char *const basis_names[BASIS_COUNT] = {"run", "step"};
+
+static const struct report_column change_columns[] = {
+    {"change", .type = REPORT_TEXT, .dispensable = 1},
+    {"a_ns", .type = REPORT_NS, .heading = "A"},
+    {"b_ns", .type = REPORT_NS, .heading = "B"},
+    {"delta_ns", .type = REPORT_NS, .heading = "B - A"},
+    {"delta_pct", .type = REPORT_PERCENT, .dispensable = 2, .heading = "%"},
+    {"a_count", .type = REPORT_NUMBER, .dispensable = 3, .heading = "A count"},
+    {"b_count", .type = REPORT_NUMBER, .dispensable = 3, .heading = "B count"},
+    {"per", .type = REPORT_TEXT, .dispensable = 4},
+};
+
+/* A figure on the finest basis that both runs have. */
+struct comparison {
+    bool exists;
+    enum figure figure;
+    enum basis basis;
+    struct mean a;
+    struct mean b;
+};
+
+static struct comparison compare(const struct run runs[2], enum figure figure)
+{
+    const struct mean *a = runs[0].figures[figure];
+    const struct mean *b = runs[1].figures[figure];
+    enum basis basis = a[PER_STEP].count && b[PER_STEP].count ? PER_STEP : PER_RUN;
+
+    return (struct comparison){a[basis].count && b[basis].count, figure, basis, a[basis], b[basis]};
+}
+
+/* The figure that best says how long a run takes. */
+static struct comparison headline(const struct run runs[2])
+{
+    static const enum figure preferred[] = {FIGURE_STEP, FIGURE_SPAN, FIGURE_EXTENT, FIGURE_TOTAL};
+    struct comparison found = {0};
+
+    for (size_t i = 0; i < COUNT_OF(preferred) && !found.exists; i++)
+        found = compare(runs, preferred[i]);
+    return found;
+}
+
+static void describe(struct buf *out, struct comparison time)
+{
+    int64_t a_ns = mean_ns(time.a);
+    int64_t b_ns = mean_ns(time.b);
+
+    buf_printf(out, "mean %s%s ",
+               time.figure == FIGURE_STEP ? "step time" : figure_names[time.figure],
+               time.figure != FIGURE_STEP && time.basis == PER_STEP ? " per step" : "");
+    if (a_ns == b_ns) {
+        buf_printf(out, "stayed at %s", readable_ns(a_ns).text);
+        return;
+    }
+    buf_printf(out, "went from %s to %s", readable_ns(a_ns).text, readable_ns(b_ns).text);
+    if (a_ns)
+        buf_printf(out, " (%+.2f%%)", 100 * (double)(b_ns - a_ns) / (double)a_ns);
+}
+
+static const char *word_for(struct side a, struct side b)
+{
+    if (a.present != b.present)
+        return b.present ? "added" : "removed";
+    if (a.ns == b.ns)
+        return "same";
+    return b.ns > a.ns ? "slower" : "faster";
+}
+
+static void print_change(struct report *report, struct side a, struct side b, enum basis basis)
+{
+    report_text(report, str_of(word_for(a, b)));
+    report_int(report, a.present ? a.ns : EV_NONE);
+    report_int(report, b.present ? b.ns : EV_NONE);
+    report_int(report, b.ns - a.ns);
+    report_percent(report, b.ns - a.ns, a.ns);
+    report_real(report, a.count, 2);
+    report_real(report, b.count, 2);
+    report_text(report, str_of(basis_names[basis]));
+}
+
+static void print_figures(struct report *report, const struct run runs[2],
+                          const struct grouping *grouping)
+{
+    const struct group_cells no_keys = {0};
+
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        struct comparison time = compare(runs, figure);
+        if (!time.exists || (figure == FIGURE_EXTENT && headline(runs).figure != figure))
+            continue;
+        report_text(report, str_of(figure_names[figure]));
+        grouping_report(report, grouping, &no_keys);
+        print_change(report, (struct side){true, mean_ns(time.a), NAN},
+                     (struct side){true, mean_ns(time.b), NAN}, time.basis);
+    }
+}
+
+static void print_changes(struct report *report, const struct run runs[2],
+                          const struct grouping *grouping, uint64_t limit)
+{
+    enum basis basis =
+        grouping_has(grouping, GROUP_STEP) ? PER_RUN : compare(runs, FIGURE_TOTAL).basis;
+    struct sorter *changes = find_changes(runs, grouping, basis);
+    struct group_cells cells = {0};
+    const struct change *change;
+
+    for (uint64_t i = 0; i < limit && (change = sorter_next(changes)); i++) {
+        grouping_decode(grouping, change_key(change), &cells);
+        report_null(report);
+        grouping_report(report, grouping, &cells);
+        print_change(report, change->sides[0], change->sides[1], basis);
+    }
+    if (limit < sorter_count(changes))
+        report_conclude(report, "Shown: %" PRIu64 " of %" PRIu64 " changes; --top N lists more.",
+                        limit, sorter_count(changes));
+    group_cells_free(&cells);
+    sorter_free(changes);
+}
+
+static void print_report(const struct cli *cli, const struct run runs[2],
+                         const struct grouping *grouping, const char *conclusion)
+{
+    struct report_column columns[1 + GROUP_KEY_COUNT + COUNT_OF(change_columns)] = {
+        {"figure", .type = REPORT_TEXT}};
+    size_t count = 1 + grouping->count + COUNT_OF(change_columns);
+    bool is_table = cli->format == CLI_FORMAT_TABLE;
+    struct output *output = cli_open_output(cli);
+
+    memcpy(grouping_put_columns(columns + 1, grouping), change_columns, sizeof change_columns);
+    struct report *report = report_open(output, cli->format, columns, count);
+    print_figures(report, runs, grouping);
+    /* People get two tables, each without the columns that it leaves empty. */
+    if (is_table && conclusion[0]) {
+        report_close(report);
+        buf_add_char(&output->buf, '\n');
+        report = report_open(output, cli->format, columns, count);
+    }
+    print_changes(report, runs, grouping, top < 0 && is_table ? TABLE_ROWS : (uint64_t)top);
+    if (conclusion[0])
+        report_conclude(report, "The %s.", conclusion);
+    report_close(report);
+    output_finish(output);
+}
+
+/* Multiplied out, so that growth of exactly the limit passes. */
+static bool grew_too_much(struct comparison time)
+{
+    return (long double)time.b.sum_ns * time.a.count * WHOLE >
+           (long double)time.a.sum_ns * time.b.count * ((long double)allowed_growth + WHOLE);
+}
+
+int main(int argc, char **argv)
+{
+    const struct cli *cli = stage_parse(&tool, argc, argv);
+    const struct cost_options options = {
+        .kinds = kinds.mask,
+        .grouping = grouping_of(&keys, GROUPING_DEFAULT),
+        .order = COST_BY_KEY,
+        .unstepped = true,
+        .also_read = EV_WORK_KINDS | EV_KIND_BIT(EV_RANGE),
+    };
+    struct run runs[2];
+    struct buf conclusion = {0};
+
+    if (cli->file_count != 2 ||
+        (strcmp(cli->files[0], "-") == 0 && strcmp(cli->files[1], "-") == 0))
+        die_usage("give two streams, of which at most one is standard input: evdiff A B");
+    size_t memory = (mem_available() - EV_READER_MEMORY) / 2;
+    for (size_t i = 0; i < 2; i++)
+        run_read(&runs[i], cli, i, &options, memory);
+
+    struct comparison time = headline(runs);
+    if (time.exists)
+        describe(&conclusion, time);
+    else if (allowed_growth >= 0)
+        die("--fail-above: %s and %s have no time in common to compare; check them with evcheck",
+            cli->files[0], cli->files[1]);
+    print_report(cli, runs, &options.grouping, buf_c_str(&conclusion));
+    bool failed = allowed_growth >= 0 && grew_too_much(time);
+    if (failed)
+        diag_error("the %s, which is more than --fail-above allows", buf_c_str(&conclusion));
+
+    buf_free(&conclusion);
+    run_free(&runs[0]);
+    run_free(&runs[1]);
+    return failed ? EXIT_GATE : EXIT_OK;
+}

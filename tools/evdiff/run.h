@@ -1,0 +1,57 @@
+/* One of the two runs, boiled down to what is compared. */
+#ifndef TOOLS_EVDIFF_RUN_H
+#define TOOLS_EVDIFF_RUN_H
+
+#include "format/analysis/costs.h"
+
+enum figure {
+    FIGURE_STEP, /* of a step marker */
+    FIGURE_SPAN, /* this and the next seven are evidle's */
+    FIGURE_COMPUTE,
+    FIGURE_COMM,
+    FIGURE_MEMORY,
+    FIGURE_IDLE,
+    FIGURE_HOST_WAIT,
+    FIGURE_KERNEL_WAIT,
+    FIGURE_OTHER_WAIT,
+    FIGURE_EXTENT, /* from the first start to the last end of a source's chosen events */
+    FIGURE_TOTAL,  /* of the chosen events */
+    FIGURE_COUNT
+};
+
+/* What a figure is a mean over: whole sources or devices, or their steps. */
+enum basis {
+    PER_RUN,
+    PER_STEP,
+    BASIS_COUNT
+};
+
+struct mean {
+    int128 sum_ns;
+    int64_t count; /* 0 if the run has no such figure */
+};
+
+/* How many sources have chosen events, and how many of their steps. */
+struct units {
+    int64_t per[BASIS_COUNT];
+};
+
+struct run {
+    struct mean figures[FIGURE_COUNT][BASIS_COUNT];
+    struct costs *costs; /* finished, in the order of keys */
+    struct units units;
+    struct map units_by_rank; /* of struct units, by an int64_t */
+};
+
+/* Reads one of the command line's files, and says what is doubtful about it. `memory` is bytes. */
+void run_read(struct run *run, const struct cli *cli, size_t file,
+              const struct cost_options *options, size_t memory);
+void run_free(struct run *run);
+
+/* To the nearest nanosecond. The mean must exist. */
+static inline int64_t mean_ns(struct mean mean)
+{
+    return (int64_t)divide_to_nearest((uint128)mean.sum_ns, (uint128)mean.count);
+}
+
+#endif
