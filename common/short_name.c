@@ -44,14 +44,25 @@ static size_t qualifier_length(struct str text)
     return word && str_starts(str_after(text, word), STR("::")) ? word + 2 : 0;
 }
 
+/* A kernel returns void, though perhaps by way of enable_if. */
+static struct str without_return_type(struct str name)
+{
+    const struct str plain = STR("void ");
+    const struct str chosen = STR(">::type ");
+
+    if (str_starts(name, plain))
+        return str_after(name, plain.len);
+    const char *end = str_starts(name, STR("std::enable_if<")) ? str_find(name, chosen) : NULL;
+    return end ? str_between(end + chosen.len, name.ptr + name.len) : name;
+}
+
 /* Appends "function<arguments>" without namespaces. False if the name is not a function's, as
  * "Memcpy HtoD (Pageable -> Device)" and "model.py(12): forward" are not. */
 static bool add_bare_function(struct buf *out, struct str name)
 {
     size_t depth = 0;
 
-    if (str_starts(name, STR("void ")))
-        name = str_after(name, STR("void ").len);
+    name = without_return_type(name);
     while (name.len) {
         size_t qualifier = qualifier_length(name);
         struct str piece = word_at(name);

@@ -13,8 +13,8 @@ static const struct {
             "bwd_clear_d flashattnbwdpre flashattnbwdpost splitkvcombine ograddoto convertqgrad "
             "repack init_device_workspace"},
     /* The instruction, or its shape. */
-    {true, "h884 s884 h1688 s1688 c1688 d884 z884 i8816 i8832 16816 i16832 s161616 hmma _imma "
-           "gmma umma wmma tensorop tcgen05"},
+    {true, "h884 s884 h1688 s1688 c1688 d884 z884 i8816 i8832 16816 i16832 s161616 _hmma _imma "
+           "_gmma :gmma _umma :umma wmma tensorop tcgen05"},
     /* cuBLAS and cuDNN. */
     {true, "nvjet xmma&gemm xmma&conv xmma&fprop xmma&dgrad xmma&wgrad conv1x1 conv2d_c1_k1 "
            "direct_group dgrad_1x1_stride_2x2 first_layer_wgrad_kernel cudnn&sdpa"},

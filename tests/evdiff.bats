@@ -1,0 +1,99 @@
+#!/usr/bin/env bats
+load common
+
+# steps COUNT STEP_US NAME:DUR...: a trace whose every step runs those kernels, 20 us apart.
+steps() {
+    local step work at
+    for ((step = 0; step < $1; step++)); do
+        at=$((step * $2))
+        event user_annotation "ProfilerStep#$step" "$at" "$2"
+        for work in "${@:3}"; do
+            kernel "${work%:*}" "$at" "${work#*:}"
+            at=$((at + 20))
+        done
+    done
+}
+
+stream() {
+    trace "${1:-0}" | trace2ev -q
+}
+
+changes() {
+    awk -F '\t' 'NR == 1 || $1 == ""' | columns "$1"
+}
+
+@test "the gate passes the corpus's control run against itself and fails its test run" {
+    need_corpus
+    trace2ev -q "$CORPUS/pytorch/diff/control.json.gz" >control.ev
+    trace2ev -q "$CORPUS/pytorch/diff/test.json.gz" >test.ev
+    run -0 evdiff --fail-above 5% control.ev control.ev
+    run -3 evdiff --fail-above 5% control.ev test.ev
+    contains "$output" 'mean step time went from 77.5 ms to 124 ms (+60.11%)'
+}
+
+@test "changes are per step, the largest first, and add up to the total's" {
+    { kernel warm-up -50 40 && steps 2 100 same:5 slow:5 fast:9 gone:2; } | stream >a.ev
+    steps 3 100 same:5 slow:12 fast:6 new:1 | stream >b.ev
+    evdiff a.ev b.ev >out
+    same "$(changes name,change,a_ns,b_ns,delta_ns,delta_pct,b_count,per <out)" 'slow slower 5000 12000 7000 140.00 1.00 step
+fast faster 9000 6000 -3000 -33.33 1.00 step
+gone removed 2000  -2000 -100.00  step
+new added  1000 1000  1.00 step'
+    contains "$(columns figure,change,delta_ns <out)" 'step same 0'
+    contains "$(columns figure,a_ns,b_ns <out)" 'compute 21000 24000'
+    contains "$(columns figure,delta_ns <out)" 'total 3000'
+    same "$(evdiff --top 1 a.ev b.ev | changes name)" slow
+    same "$(evdiff a.ev a.ev | changes name)" ''
+}
+
+@test "figures are means for one rank, and --by rank compares each with itself" {
+    steps 2 100 k:4 | stream 0 >rank0.ev
+    steps 4 100 k:8 | stream 1 >slow1.ev
+    steps 1 100 k:2 | stream 1 >fast1.ev
+    same "$(evdiff <(cat rank0.ev fast1.ev) <(cat rank0.ev slow1.ev) --by rank | changes rank,a_ns,b_ns)" '1 2000 8000'
+    steps 2 100 k:4 | stream 1 >rank1.ev
+    same "$(cat rank0.ev rank1.ev | evdiff rank0.ev - | changes name)" ''
+}
+
+@test "the gate allows exactly its limit, and still writes the report" {
+    steps 2 100 k:5 | stream >a.ev
+    steps 3 105 k:5 | stream >b.ev
+    run -0 evdiff --fail-above 5% a.ev b.ev
+    run -3 evdiff --fail-above 4.99% a.ev b.ev -o report.tsv
+    contains "$(columns figure,a_ns,b_ns <report.tsv)" 'step 100000 105000'
+    run -0 evdiff --fail-above 0% b.ev a.ev
+    same "$(evdiff --format table a.ev b.ev | tail -1)" 'The mean step time went from 100 us to 105 us (+5.00%).'
+}
+
+@test "without steps in both, the gate goes by the span" {
+    steps 2 100 k:10 | stream >a.ev
+    { kernel k 0 10 && kernel k 122 10; } | stream >b.ev
+    run -3 evdiff --fail-above 10% a.ev b.ev
+    contains "$output" 'mean span went from 110 us to 132 us'
+}
+
+@test "host events and totals can be compared" {
+    event cpu_op op 0 10 | stream >a.ev
+    event cpu_op op 0 20 | stream >b.ev
+    same "$(evdiff --kind op a.ev b.ev | changes name,delta_ns,per)" 'op 10000 run'
+    run -3 evdiff --kind op --fail-above 50% a.ev b.ev
+    timeless totals 'frame f 100 4' 'frame g 50' >a.ev
+    timeless totals 'frame f 130 2' 'frame g 40' >b.ev
+    same "$(evdiff a.ev b.ev | changes name,delta_ns,a_count)" $'f 30 4.00\ng -10 '
+    run -3 evdiff --fail-above 10% a.ev b.ev
+}
+
+@test "a gate with nothing to compare fails, as do a cut stream and bad usage" {
+    kernel k 0 10 | stream >a.ev
+    event cpu_op op 0 10 | stream >host.ev
+    run -0 evdiff a.ev host.ev
+    contains "$output" 'no device work'
+    run -1 evdiff --fail-above 5% a.ev host.ev
+    head -n -1 a.ev >cut.ev
+    run -1 --separate-stderr evdiff a.ev cut.ev
+    same "$output" ''
+    run -2 evdiff a.ev
+    run -2 evdiff - -
+    run -2 evdiff --fail-above 0.05 a.ev a.ev
+    run -2 evdiff a.ev host.ev -o host.ev
+}
