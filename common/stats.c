@@ -68,8 +68,9 @@ static double deviation(const struct stats_builder *builder)
 
     if (count < 2)
         return 0;
-    long double spread = (long double)(builder->squares - total_squared / count) -
-                         (long double)(total_squared % count) / (long double)count;
+    uint128 spread_rounded_up = builder->squares - total_squared / count;
+    long double spread =
+        (long double)spread_rounded_up - (long double)(total_squared % count) / (long double)count;
     return (double)sqrtl(spread / (long double)(count - 1));
 }
 
