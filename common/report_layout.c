@@ -3,7 +3,7 @@
 #include "common/terminal.h"
 
 enum {
-    NAME_WIDTH_WANTED = 32, /* for the first column of names */
+    NAME_WIDTH_WANTED = 30, /* for the first column of names */
     TEXT_WIDTH_WANTED = 16,
     TEXT_WIDTH_MIN = 6,
     BAR_WIDTH_MIN = 6,

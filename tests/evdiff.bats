@@ -37,7 +37,7 @@ changes() {
     evdiff a.ev b.ev >out
     same "$(changes name,change,a_ns,b_ns,delta_ns,delta_pct,b_count,per <out)" 'slow slower 5000 12000 7000 140.00 1.00 step
 fast faster 9000 6000 -3000 -33.33 1.00 step
-gone removed 2000  -2000 -100.00  step
+gone removed 2000  -2000 -100.00 0.00 step
 new added  1000 1000  1.00 step'
     contains "$(columns figure,change,delta_ns <out)" 'step same 0'
     contains "$(columns figure,a_ns,b_ns <out)" 'compute 21000 24000'

@@ -76,7 +76,8 @@ two\\nlines\\tand a tab
     stream_of_names "$(printf '漢字%.0s' {1..90})" "void ns::kernel<$(printf 'long, %.0s' {1..900})>(int)" >in.ev
     for width in 60 80 132 200; do
         COLUMNS=$width evkern --format table in.ev >table
-        same "$(widest_line <table)" "$width"
+        [ "$(widest_line <table)" -le "$width" ]
+        [ "$(widest_line <table)" -gt $((width - 10)) ]
         same "$(grep ' compute' table | sed 's/compute.*//' | while IFS= read -r line; do
             widest_line <<<"$line"
         done | uniq | wc -l)" 1

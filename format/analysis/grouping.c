@@ -25,7 +25,7 @@ static const struct report_column columns[GROUP_KEY_COUNT] = {
     [GROUP_STEP] = {"step", .type = REPORT_NUMBER},
     [GROUP_OP] = {"op", .type = REPORT_NAME},
     [GROUP_RANGE] = {"range", .type = REPORT_NAME},
-    [GROUP_SHAPE] = {"shape", .type = REPORT_TEXT},
+    [GROUP_SHAPE] = {"shape", .type = REPORT_NAME},
     [GROUP_TENSOR_CORE] = {"tensor_core", .type = REPORT_TEXT},
     [GROUP_KIND] = {"kind", .type = REPORT_TEXT},
 };

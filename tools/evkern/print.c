@@ -46,8 +46,12 @@ static void choose_columns(struct columns *columns, const struct cost_options *o
     struct report_column *next = mempcpy(figures, figure_columns, sizeof figure_columns);
 
     figures[figure_of_order[options->order]].dispensable = 0;
-    if (options->flops)
+    if (options->flops) {
+        /* A row mixes a call's kernels, so their spread is not worth a table's room. */
+        for (struct report_column *figure = figures; figure < next; figure++)
+            figure->scripts_only = figure->dispensable != 0;
         next = mempcpy(next, flop_columns, sizeof flop_columns);
+    }
     for (size_t i = 0; i < options->arg_count; i++) {
         buf_printf(&columns->arg_names[i], "sum_%s", options->args[i]);
         *next++ = (struct report_column){buf_c_str(&columns->arg_names[i]), .type = REPORT_NUMBER,
