@@ -51,6 +51,24 @@ static inline bool str_is(struct str s, const char *text)
     return str_equal(s, str_of(text));
 }
 
+/* mempcpy for a few bytes, which two overlapping moves do faster than a call. */
+static inline char *copy_short(char *out, struct str s)
+{
+    if (s.len > 16) {
+        memcpy(out, s.ptr, s.len);
+    } else if (s.len >= 8) {
+        memcpy(out, s.ptr, 8);
+        memcpy(out + s.len - 8, s.ptr + s.len - 8, 8);
+    } else if (s.len >= 4) {
+        memcpy(out, s.ptr, 4);
+        memcpy(out + s.len - 4, s.ptr + s.len - 4, 4);
+    } else {
+        for (size_t i = 0; i < s.len; i++)
+            out[i] = s.ptr[i];
+    }
+    return out + s.len;
+}
+
 static inline bool is_digit(char c)
 {
     return c >= '0' && c <= '9';

@@ -16,7 +16,6 @@ enum {
     VARINT_BIAS = 0x10,
     VARINT_LAST_LIMIT = 0x80 - VARINT_BIAS,
 };
-#define VARINT_MORE_BITS UINT64_C(0x8080808080808080)
 
 static inline uint64_t zigzag(int64_t value)
 {
@@ -31,22 +30,34 @@ static inline int64_t unzigzag(uint64_t value)
 /* Returns the end of what it wrote. */
 static inline char *varint_put(char *out, uint64_t value)
 {
-    if (UNLIKELY(value >> 49)) {
+    /* For each count of bytes before the last: their top bits, and the last one's bias. */
+    static const uint32_t marks[] = {0x10, 0x1080, 0x108080, 0x10808080};
+
+    if (UNLIKELY(value >= (uint64_t)VARINT_LAST_LIMIT << 21)) {
         for (; value >= VARINT_LAST_LIMIT; value >>= 7)
             *out++ = (char)(value | 0x80);
         *out++ = (char)(value + VARINT_BIAS);
         return out;
     }
-    /* The top bit's place, divided by 7. */
-    unsigned more = (unsigned)(63 - __builtin_clzll(value | 1)) * 37 >> 8;
-    more += value >> 7 * more >= VARINT_LAST_LIMIT;
-    value = (value & 0x0fffffff) | (value & 0x00fffffff0000000) << 4;
-    value = (value & 0x00003fff00003fff) | (value & 0x0fffc0000fffc000) << 2;
-    value = (value & 0x007f007f007f007f) | (value & 0x3f803f803f803f80) << 1;
-    value |= VARINT_MORE_BITS & ((UINT64_C(1) << 8 * more) - 1);
-    value = htole64(value + ((uint64_t)VARINT_BIAS << 8 * more));
-    memcpy(out, &value, sizeof value);
+    uint32_t bits = (uint32_t)value;
+    unsigned more = (unsigned)(bits >= VARINT_LAST_LIMIT) + (bits >= VARINT_LAST_LIMIT << 7) +
+                    (bits >= VARINT_LAST_LIMIT << 14);
+    /* Adding the bits from a place up to themselves opens a gap there. */
+    bits += bits & ~0x7fU;
+    bits += bits & ~0x7fffU;
+    bits += bits & ~0x7fffffU;
+    bits = htole32(bits + marks[more]);
+    memcpy(out, &bits, sizeof bits);
     return out + more + 1;
+}
+
+/* The same, for a field that nearly always takes one byte. */
+static inline char *varint_put_small(char *out, uint64_t value)
+{
+    if (UNLIKELY(value >= VARINT_LAST_LIMIT))
+        return varint_put(out, value);
+    *out = (char)(value + VARINT_BIAS);
+    return out + 1;
 }
 
 /* Reads one at *at, before `end`, and moves past it. False, without moving, if there is none. */
@@ -77,24 +88,37 @@ struct varint_cursor {
 
 static inline uint64_t varint_next(struct varint_cursor *cursor)
 {
-    uint64_t word;
+    uint32_t word;
 
     memcpy(&word, cursor->at, sizeof word);
-    word = le64toh(word);
-    uint64_t last_bytes = ~word & VARINT_MORE_BITS;
-    unsigned shift = (unsigned)__builtin_ctzll(last_bytes | UINT64_C(1) << 63) - 7;
-    if (UNLIKELY(last_bytes == 0 || (word >> shift & 0x70) == 0)) {
+    word = le32toh(word);
+    uint32_t last_bytes = ~word & 0x80808080U;
+    uint32_t used = last_bytes ^ (last_bytes - 1);
+    uint32_t last_bit = last_bytes & used;
+    word &= used;
+    /* Too long for a word, or the last byte is below the bias. */
+    if (UNLIKELY((word & (last_bit - (last_bit >> 3))) == 0)) {
         const char *at = cursor->at;
         uint64_t value = 0;
         cursor->bad |= !varint_take(&at, at + VARINT_MAX, &value);
         cursor->at = at;
         return value;
     }
-    cursor->at += shift / 8 + 1;
-    word = (word & (last_bytes ^ (last_bytes - 1))) - ((uint64_t)VARINT_BIAS << shift);
-    word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
-    word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
-    return (word & 0x0fffffff) | (word & 0x0fffffff00000000) >> 4;
+    cursor->at += (unsigned)__builtin_ctz(last_bytes) / 8 + 1;
+    word -= last_bit >> 3;
+    word = (word & 0x007f007f) | (word & 0x7f007f00) >> 1;
+    return (word & 0x3fff) | (word & 0x3fff0000) >> 2;
+}
+
+/* The same, for a field that nearly always takes one byte. */
+static inline uint64_t varint_next_small(struct varint_cursor *cursor)
+{
+    unsigned value = (unsigned char)*cursor->at - (unsigned)VARINT_BIAS;
+
+    if (UNLIKELY(value >= VARINT_LAST_LIMIT))
+        return varint_next(cursor);
+    cursor->at++;
+    return value;
 }
 
 #endif

@@ -16,33 +16,40 @@ struct arrow_targets {
     int64_t call_ns;
 };
 
-static inline uint32_t locate(struct chrome_reading *reading, struct chrome_lane *lane,
-                              const struct json_element *element)
+/* Looks at the first `count` of the numbers that complete the element's place. */
+static inline uint32_t locate_by(struct chrome_reading *reading, struct chrome_lane *lane,
+                                 const struct json_element *element, size_t count)
 {
     const struct meaning *meaning = element->meaning;
-    struct place_slot wanted = {.key = meaning->place_key};
-    uint64_t hash = meaning->place_key;
+    const uint8_t *indices = meaning->place_numbers;
+    uint64_t key = meaning->place_key;
+    uint64_t hash = key;
 
-    for (size_t i = 0; i <= PLACE_FIELDS; i++) {
-        size_t index = 0;
-        if (i < PLACE_FIELDS)
-            index = meaning->place[i].number;
-        else if (meaning->stated)
-            index = meaning->stated->origin.number;
-        wanted.numbers[i] = element->numbers[index].digits;
-        wanted.key += (uint64_t)element->numbers[index].scale << (8 * i + 1);
-        hash += wanted.numbers[i] << 2 * i;
+    for (size_t i = 0; i < count; i++) {
+        key += (uint64_t)element->numbers[indices[i]].scale << (8 * i + 1);
+        hash += element->numbers[indices[i]].digits << 2 * i;
     }
     struct place_slot *slot =
         &lane->places[(hash * UINT64_C(0x9e3779b97f4a7c15) >> 40) % PLACE_SLOTS];
-    uint64_t difference = slot->key ^ wanted.key;
-    for (size_t i = 0; i <= PLACE_FIELDS; i++)
-        difference |= slot->numbers[i] ^ wanted.numbers[i];
+    uint64_t difference = slot->key ^ key;
+    for (size_t i = 0; i < count; i++)
+        difference |= slot->numbers[i] ^ element->numbers[indices[i]].digits;
     if (UNLIKELY(difference)) {
-        *slot = wanted;
+        slot->key = key;
+        for (size_t i = 0; i < count; i++)
+            slot->numbers[i] = element->numbers[indices[i]].digits;
         slot->track = chrome_track_of(reading, element);
     }
     return slot->track;
+}
+
+/* Most events have just a pid and a tid, and a constant count lets the loops unroll. */
+static inline uint32_t locate(struct chrome_reading *reading, struct chrome_lane *lane,
+                              const struct json_element *element)
+{
+    size_t count = ((const struct meaning *)element->meaning)->place_count;
+    return count <= 2 ? locate_by(reading, lane, element, 2)
+                      : locate_by(reading, lane, element, count);
 }
 
 static uint32_t define_named(struct ingest *ingest, enum ev_kind kind, struct str name)
@@ -68,10 +75,12 @@ static void define_shape(struct ingest *ingest, struct meaning *meaning)
 static inline struct str pack_values(const struct json_element *element, char *room)
 {
     const struct meaning *meaning = element->meaning;
+    const struct decimal *numbers = element->numbers;
+    const uint8_t *last = meaning->values + meaning->value_count;
     char *end = room;
 
-    for (size_t i = 0; i < meaning->value_count; i++)
-        end = ev_put_value(end, element->numbers[meaning->values[i]]);
+    for (const uint8_t *index = meaning->values; index != last; index++)
+        end = ev_put_value(end, numbers[*index]);
     return str_between(room, end);
 }
 

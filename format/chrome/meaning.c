@@ -257,6 +257,16 @@ static uint64_t place_key_of(const struct meaning *meaning)
     return key | 1;
 }
 
+static void list_place_numbers(struct meaning *meaning)
+{
+    for (size_t i = 0; i < PLACE_FIELDS + (meaning->stated != NULL); i++) {
+        const struct field *field =
+            i < PLACE_FIELDS ? &meaning->place[i] : &meaning->stated->origin;
+        if (field->number)
+            meaning->place_numbers[meaning->place_count++] = (uint8_t)field->number;
+    }
+}
+
 /* An "id2" wraps its id in an object: {"local": 7} or {"global": 7}. */
 static struct field id_of(const struct members *members)
 {
@@ -314,5 +324,6 @@ void *chrome_describe(struct str layout, struct arena *arena)
         describe_args(meaning, &members);
     }
     meaning->place_key = place_key_of(meaning);
+    list_place_numbers(meaning);
     return meaning;
 }

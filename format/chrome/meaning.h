@@ -20,7 +20,8 @@ enum place_field {
     PLACE_DEVICE,
     PLACE_STREAM,
     PLACE_RANK,
-    PLACE_FIELDS
+    PLACE_FIELDS,
+    PLACE_NUMBERS_MAX = PLACE_FIELDS + 1, /* with the origin of a JSON line */
 };
 
 /* The fields of an event that names its kind, as ev2chrome and evcat write them. */
@@ -41,6 +42,8 @@ struct meaning {
     struct ingest_shape defined;
     const uint8_t *values; /* the indices of the numbers that fill its layouts */
     uint64_t place_key;    /* a hash of all that is fixed about its place */
+    uint8_t place_count;   /* and the indices of the numbers that complete it, then zeros */
+    uint8_t place_numbers[PLACE_NUMBERS_MAX];
     struct stated *stated; /* or NULL */
     struct field start, dur, correlation;
     struct field place[PLACE_FIELDS];

@@ -18,7 +18,7 @@ enum {
 struct chrome_lane {
     struct place_slot {
         uint64_t key;
-        uint64_t numbers[PLACE_FIELDS + 1]; /* and the origin of a JSON line */
+        uint64_t numbers[PLACE_NUMBERS_MAX];
         uint32_t track;
     } places[PLACE_SLOTS];
     uint64_t events;

@@ -18,6 +18,7 @@ struct emitter {
     struct steps *steps;
     struct ev_writer *writer;
     struct ev_source *source;
+    const uint32_t *table;
     int64_t base_ns;
     struct shape_slot shape, op, range;
     struct track_slot track, launch_track;
@@ -32,8 +33,7 @@ static inline struct ev_shape *shape_for(struct emitter *emitter, struct shape_s
     if (id == 0)
         return NULL;
     slot->shape.identity = (struct ev_identity){0, written->table, written->id};
-    if (UNLIKELY(written->shape != id ||
-                 !ev_writer_knows(emitter->writer, &slot->shape.identity))) {
+    if (UNLIKELY(written->shape != id || written->table != *emitter->table)) {
         slot->shape = dictionary_load(&emitter->ingest->dictionary, id, &slot->room);
         slot->loaded = id;
         emitter->loaded_any = true;
@@ -47,7 +47,7 @@ static inline struct ev_track *track_for(struct emitter *emitter, struct track_s
     struct track *track = tracks_at(&emitter->ingest->tracks, index);
 
     slot->track.identity = track->identity;
-    if (UNLIKELY(!ev_writer_knows(emitter->writer, &track->identity))) {
+    if (UNLIKELY(track->identity.table != *emitter->table)) {
         slot->track = tracks_describe(&emitter->ingest->tracks, index);
         slot->track.source = emitter->source;
         slot->loaded = track;
@@ -139,15 +139,20 @@ static inline void emit(struct emitter *emitter, const struct record *record,
 {
     const struct span *step =
         steps_at(emitter->steps, record, tracks_at(&emitter->ingest->tracks, record->track));
-    struct ev_event event = {.shape = shape_for(emitter, &emitter->shape, record->shape),
-                             .track = track_for(emitter, &emitter->track, record->track),
-                             .start_ns = record->start_ns + emitter->base_ns,
-                             .dur_ns = -record->minus_dur_ns,
-                             .step = step ? step->value : EV_NONE,
-                             .correlation = record->kind == EV_FLOW ? 0 : record->correlation,
-                             .launch_ns = EV_NONE,
-                             .values = record_values(record, sorter_record_size(record))};
+    struct ev_event event;
 
+    /* One by one, because compilers clear a whole struct with a slow string instruction. */
+    event.shape = shape_for(emitter, &emitter->shape, record->shape);
+    event.track = track_for(emitter, &emitter->track, record->track);
+    event.start_ns = record->start_ns + emitter->base_ns;
+    event.dur_ns = -record->minus_dur_ns;
+    event.step = step ? step->value : EV_NONE;
+    event.correlation = record->kind == EV_FLOW ? 0 : record->correlation;
+    event.marks = 0;
+    event.launch_ns = EV_NONE;
+    event.launch_track = NULL;
+    event.op = event.range = NULL;
+    event.values = record_values(record, sorter_record_size(record));
     if (stamp || UNLIKELY(record->has_given))
         set_links(emitter, record, stamp, &event);
     ev_write(emitter->writer, &event);
@@ -197,7 +202,8 @@ int64_t emit_first_start_ns(struct linker *linker)
 void emit_source(struct linker *linker, struct ev_writer *writer, struct ev_source *source,
                  int64_t base_ns)
 {
-    struct emitter emitter = {linker->ingest, &linker->steps, writer, source, .base_ns = base_ns};
+    struct emitter emitter = {linker->ingest, &linker->steps,          writer,
+                              source,         ev_writer_table(writer), .base_ns = base_ns};
     struct stamped stamped = stamped_begin(linker->ingest);
     const struct stamp *stamp;
 

@@ -52,8 +52,7 @@ static inline void record_pack(struct record *record, const struct ingest_event 
     record->has_given = event->given != NULL;
     if (event->given)
         tail = mempcpy(tail, event->given, sizeof *event->given);
-    if (event->values.len)
-        memcpy(tail, event->values.ptr, event->values.len);
+    copy_short(tail, event->values);
 }
 
 static inline struct str record_values(const struct record *record, size_t size)

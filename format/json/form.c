@@ -133,13 +133,21 @@ static void grow_branches(struct forms *forms)
 
 static struct form *add_form(struct forms *forms, struct str key, struct form *parent, uint32_t at)
 {
-    struct form *form = arena_alloc(&forms->arena, sizeof *form + key.len + FORM_SLACK);
+    uint32_t stops[FORM_HOLES_MAX + 1];
+    size_t count = 0;
 
-    *form = (struct form){.key = memcpy(form + 1, key.ptr, key.len),
+    for (struct str rest = key; rest.len;) {
+        struct str literal = str_split(&rest, FORM_HOLE);
+        stops[count++] = (uint32_t)(literal.ptr + literal.len - key.ptr);
+    }
+    struct form *form =
+        arena_alloc(&forms->arena, sizeof *form + count * sizeof *stops + key.len + FORM_SLACK);
+    *form = (struct form){.key = memcpy(form->stops + count, key.ptr, key.len),
                           .key_len = (uint32_t)key.len,
                           .branch_at = at,
                           .parent = parent,
                           .id = ++forms->count};
+    memcpy(form->stops, stops, count * sizeof *stops);
     if (2 * (size_t)forms->count > forms->branch_slots)
         grow_branches(forms);
     if (parent) {

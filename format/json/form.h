@@ -28,6 +28,7 @@ struct form {
     struct form *parent; /* NULL for the first form */
     uint32_t id;
     void *meaning;
+    uint32_t stops[]; /* where each hole is in the key, and then key_len */
 };
 
 /* Starts zeroed. */

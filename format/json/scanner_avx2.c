@@ -6,17 +6,24 @@
 
 #define SCANNER_TARGET __attribute__((target("avx2,bmi,bmi2")))
 
-static inline SCANNER_TARGET size_t same_prefix(const char *key, const char *text)
+static inline SCANNER_TARGET uint64_t equal_bytes(const char *key, const char *text)
 {
-    for (size_t at = 0;; at += 32) {
-        __m256i expected = _mm256_loadu_si256((const __m256i *)(key + at));
-        __m256i same =
-            _mm256_cmpeq_epi8(expected, _mm256_loadu_si256((const __m256i *)(text + at)));
-        /* A byte that differs becomes 0, like a hole. */
-        unsigned stops = (unsigned)_mm256_movemask_epi8(
-            _mm256_cmpeq_epi8(_mm256_and_si256(expected, same), _mm256_setzero_si256()));
-        if (stops)
-            return at + _tzcnt_u32(stops);
+    return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(
+        _mm256_loadu_si256((const __m256i *)key), _mm256_loadu_si256((const __m256i *)text)));
+}
+
+/* 64 bytes a round, so that the loop seldom repeats and is easy to predict. */
+static inline SCANNER_TARGET size_t same_prefix(const char *key, const char *text, size_t len)
+{
+    for (size_t at = 0;; at += 64) {
+        uint64_t differing =
+            ~(equal_bytes(key + at, text + at) | equal_bytes(key + at + 32, text + at + 32) << 32);
+        if (LIKELY(len - at <= 64))
+            differing = _bzhi_u64(differing, (unsigned)(len - at));
+        if (UNLIKELY(differing))
+            return at + _tzcnt_u64(differing);
+        if (LIKELY(len - at <= 64))
+            return len;
     }
 }
 

@@ -3,15 +3,15 @@
 
 #define SCANNER_TARGET
 
-static inline size_t same_prefix(const char *key, const char *text)
+static inline size_t same_prefix(const char *key, const char *text, size_t len)
 {
-    for (size_t at = 0;; at += 8) {
-        uint64_t word = load_word(key + at);
-        uint64_t holes = (word - EACH_BYTE(1)) & ~word & EACH_BYTE(0x80);
-        uint64_t stops = (word ^ load_word(text + at)) | holes;
-        if (stops)
-            return at + (size_t)__builtin_ctzll(stops) / 8;
+    for (size_t at = 0; at < len; at += 8) {
+        uint64_t differing = load_word(key + at) ^ load_word(text + at);
+        size_t same = differing ? at + (size_t)__builtin_ctzll(differing) / 8 : len;
+        if (UNLIKELY(same < len))
+            return same;
     }
+    return len;
 }
 
 #include "format/json/scanner_loop.h"

@@ -92,14 +92,25 @@ static void *define(struct decoder *decoder, struct decoder_list *list, size_t s
     return list->items[list->count++] = arena_alloc(&decoder->table, size);
 }
 
-static inline void *next_item(const struct decoder_list *list, struct varint_cursor *cursor)
+static inline void *item_at(const struct decoder_list *list, uint64_t id,
+                            struct varint_cursor *cursor)
 {
-    uint64_t id = varint_next(cursor);
-
     if (LIKELY(id < list->count))
         return list->items[id];
     cursor->bad = true;
     return NULL;
+}
+
+static inline struct ev_shape *next_shape(const struct decoder *decoder,
+                                          struct varint_cursor *cursor)
+{
+    return item_at(&decoder->shapes, varint_next(cursor), cursor);
+}
+
+static inline struct ev_track *next_track(const struct decoder *decoder,
+                                          struct varint_cursor *cursor)
+{
+    return item_at(&decoder->tracks, varint_next_small(cursor), cursor);
 }
 
 static struct str next_text(const struct decoder *decoder, struct varint_cursor *cursor)
@@ -185,11 +196,11 @@ static inline void read_link(const struct decoder *decoder, struct varint_cursor
         cursor->bad |= !ev_times_fit(event->launch_ns, event->launch_dur_ns);
     }
     if (fields & WIRE_HAS_LAUNCH_TRACK)
-        event->launch_track = next_item(&decoder->tracks, cursor);
+        event->launch_track = next_track(decoder, cursor);
     if (fields & WIRE_HAS_OP)
-        event->op = next_item(&decoder->shapes, cursor);
+        event->op = next_shape(decoder, cursor);
     if (fields & WIRE_HAS_RANGE)
-        event->range = next_item(&decoder->shapes, cursor);
+        event->range = next_shape(decoder, cursor);
     if (fields & WIRE_HAS_MARKS)
         event->marks = (uint32_t)varint_next(cursor);
 }
@@ -198,11 +209,12 @@ static inline void read_link(const struct decoder *decoder, struct varint_cursor
 static inline void read_fields(const struct decoder *decoder, struct varint_cursor *cursor,
                                struct ev_event *event)
 {
-    event->track = next_item(&decoder->tracks, cursor);
-    uint64_t fields = varint_next(cursor);
+    event->track = next_track(decoder, cursor);
+    uint64_t fields = varint_next_small(cursor);
 
     event->dur_ns = fields & WIRE_HAS_DURATION ? (int64_t)varint_next(cursor) : 0;
-    event->step = fields & WIRE_HAS_STEP ? (int64_t)(varint_next(cursor) & INT64_MAX) : EV_NONE;
+    event->step =
+        fields & WIRE_HAS_STEP ? (int64_t)(varint_next_small(cursor) & INT64_MAX) : EV_NONE;
     event->correlation = fields & WIRE_HAS_CORRELATION ? varint_next(cursor) : 0;
     event->marks = 0;
     event->launch_ns = EV_NONE;
@@ -248,7 +260,7 @@ enum decoded decoder_next(struct decoder *decoder, struct ev_event *event)
         }
 
         struct varint_cursor cursor = {line + 1, false};
-        struct ev_shape *shape = next_item(&decoder->shapes, &cursor);
+        struct ev_shape *shape = next_shape(decoder, &cursor);
         int64_t start_ns = read_start(decoder, &cursor);
         if (UNLIKELY(cursor.bad))
             break;

@@ -215,22 +215,22 @@ static void define_track(struct ev_writer *writer, struct ev_track *track)
     define(writer, WIRE_TRACK, &writer->tracks, &track->identity);
 }
 
-bool ev_writer_knows(const struct ev_writer *writer, const struct ev_identity *identity)
+const uint32_t *ev_writer_table(const struct ev_writer *writer)
 {
-    return identity->table == writer->table;
+    return &writer->table;
 }
 
 /* Returns `field` if there is a shape, which is then defined. */
-static unsigned need_shape(struct ev_writer *writer, struct ev_shape *shape, unsigned field)
+static inline unsigned need_shape(struct ev_writer *writer, struct ev_shape *shape, unsigned field)
 {
-    if (shape && UNLIKELY(!ev_writer_knows(writer, &shape->identity)))
+    if (shape && UNLIKELY(shape->identity.table != writer->table))
         define_shape(writer, shape);
     return shape ? field : 0;
 }
 
-static unsigned need_track(struct ev_writer *writer, struct ev_track *track, unsigned field)
+static inline unsigned need_track(struct ev_writer *writer, struct ev_track *track, unsigned field)
 {
-    if (track && UNLIKELY(!ev_writer_knows(writer, &track->identity)))
+    if (track && UNLIKELY(track->identity.table != writer->table))
         define_track(writer, track);
     return track ? field : 0;
 }
@@ -242,7 +242,7 @@ static char *put_link(char *out, const struct ev_event *event)
         out = varint_put(out, (uint64_t)event->launch_dur_ns);
     }
     if (event->launch_track)
-        out = varint_put(out, event->launch_track->identity.id);
+        out = varint_put_small(out, event->launch_track->identity.id);
     if (event->op)
         out = varint_put(out, event->op->identity.id);
     if (event->range)
@@ -272,18 +272,17 @@ void ev_write(struct ev_writer *writer, const struct ev_event *event)
     *out++ = WIRE_EVENT;
     out = varint_put(out, event->shape->identity.id);
     out = varint_put(out, advance);
-    out = varint_put(out, event->track->identity.id);
-    out = varint_put(out, fields);
+    out = varint_put_small(out, event->track->identity.id);
+    out = varint_put_small(out, fields);
     if (fields & WIRE_HAS_DURATION)
         out = varint_put(out, (uint64_t)event->dur_ns);
     if (fields & WIRE_HAS_STEP)
-        out = varint_put(out, (uint64_t)event->step);
+        out = varint_put_small(out, (uint64_t)event->step);
     if (fields & WIRE_HAS_CORRELATION)
         out = varint_put(out, event->correlation);
     if (fields >= WIRE_HAS_LAUNCH)
         out = put_link(out, event);
-    if (event->values.len)
-        out = mempcpy(out, event->values.ptr, event->values.len);
+    out = copy_short(out, event->values);
     *out++ = '\n';
     buf_end_at(&writer->block, out);
 

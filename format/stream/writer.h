@@ -24,9 +24,9 @@ void ev_write_section(struct ev_writer *writer, struct ev_source *const *sources
  * last. Nothing of it is kept, but its shapes' and tracks' identities are updated. */
 void ev_write(struct ev_writer *writer, const struct ev_event *event);
 
-/* For a caller that would rather not keep shapes and tracks in memory: whether this identity, from
- * an earlier ev_write, is all that the next ev_write needs of the shape or track. */
-bool ev_writer_knows(const struct ev_writer *writer, const struct ev_identity *identity);
+/* For a caller that would rather not keep shapes and tracks in memory. While an identity's `table`
+ * equals this, the identity is all that the next ev_write needs of its shape or track. */
+const uint32_t *ev_writer_table(const struct ev_writer *writer);
 /* The most that the table has held, which is what a reader needs for it. */
 size_t ev_writer_table_peak(const struct ev_writer *writer);
 
