@@ -142,8 +142,10 @@ END
 }
 
 @test "with standard error closed, warnings stay out of the output" {
-    evcat --json -o out <"$STREAM" 2>&-
-    diff out "$DATA/format-1.0.jsonl"
+    run -0 evmerge "$STREAM" -o warned.ev
+    contains "$output" warning
+    evmerge -o out.ev <"$STREAM" 2>&-
+    cmp out.ev warned.ev
     run -1 sh -c 'evcat -q >&-' <"$STREAM"
     contains "$output" 'standard output: cannot write'
 }
