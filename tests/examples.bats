@@ -40,3 +40,9 @@ ends() {
     bytes=$(simulate --only 0 --mb 20 | wc -c)
     ((bytes > 19000000 && bytes < 21000000))
 }
+
+@test "the demo finds the slow rank, and the example job draws no warning" {
+    "$ROOT/examples/demo" >report 2>warnings
+    contains "$(<report)" 'Rank 2 (device 2) is idle most'
+    same "$(<warnings)" ''
+}
