@@ -34,6 +34,10 @@ const struct label *tree_label(struct tree *tree, struct str name, bool is_step)
     struct buf *text = &tree->text;
 
     name = str_trim(ev_name_without_step(name, is_step));
+    /* Most names need no change, and a label is such a name. */
+    const struct label *known = map_find(&tree->labels, name);
+    if (known)
+        return known;
     text->len = 0;
     add_without_address(text, name.len ? name : STR("[unnamed]"));
     for (size_t i = 0; i < text->len; i++) {
