@@ -43,6 +43,11 @@ comes_back() {
     evfilter -v --kind range,op --rank 0 job.ev | comes_back
 }
 
+@test "an event that is clipped into a step does not join it on the way back" {
+    { event cpu_op outer 0 100 && event user_annotation 'ProfilerStep#1' 10 50; } | trace |
+        trace2ev -q | evfilter --from 20us --clip | comes_back
+}
+
 @test "times count from the origin, which is recorded" {
     job 0 | ev2chrome -q >out.json
     same "$(query 'map(select(.name == "first") | [.ts, .dur, .launch_ns, .step])')" '[[19.999,10,11999,2]]'

@@ -227,7 +227,7 @@ static void report_sequence(struct report *report, const struct sequences *found
     report_text(report, buf_str(&names));
     for (size_t i = 2; is_table && i <= length; i++) {
         for (size_t column = 1; column < COUNT_OF(columns); column++)
-            report_text(report, STR(""));
+            report_text(report, STR(" ")); /* an empty cell would show as a missing figure */
         report_text(report, name_in(found, sequence, i));
     }
     buf_free(&names);

@@ -75,7 +75,11 @@ static void name_group(struct buf *name, const struct ev_track *track)
         buf_printf(name, "device %" PRId64, track->device);
         add_aside(name, ev_source_device_name(track->source, track->device));
     } else {
-        buf_printf(name, "host%s%.*s", track->pid.len ? " process " : "", STR_ARG(track->pid));
+        buf_add_str(name, STR("host"));
+        if (number_in(track->pid) != UINT64_MAX)
+            buf_printf(name, " process %.*s", STR_ARG(track->pid));
+        else
+            add_aside(name, track->pid);
         if (!str_equal(track->process_name, track->pid))
             add_aside(name, track->process_name);
     }

@@ -121,7 +121,7 @@ static void render_numbers(struct buf *out, const struct ev_event *event, bool w
         at = put_fixed(PUT(at, ",\"dur\":"), event->dur_ns, 3);
     if (event->step != EV_NONE)
         at = put_i64(PUT(at, ",\"step\":"), event->step);
-    else if (ev_is_work(event))
+    else /* or trace2ev would find one for an event that was clipped or shifted into a step */
         at = PUT(at, ",\"step\":null");
     if (event->correlation)
         at = put_u64(PUT(at, ",\"correlation\":"), event->correlation);
