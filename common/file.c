@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -56,6 +55,15 @@ const char *scratch_directory(void)
     return directory && *directory ? directory : "/tmp";
 }
 
+int scratch_open_named(char path[static PATH_MAX])
+{
+    snprintf(path, PATH_MAX, "%s/evtools.XXXXXX", scratch_directory());
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd < 0)
+        scratch_die("create");
+    return fd;
+}
+
 int scratch_open(void)
 {
     int fd = open(scratch_directory(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
@@ -64,9 +72,8 @@ int scratch_open(void)
 
     /* NFS and Lustre lack O_TMPFILE. */
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/evtools.XXXXXX", scratch_directory());
-    fd = mkostemp(path, O_CLOEXEC);
-    if (fd < 0 || unlink(path) != 0)
+    fd = scratch_open_named(path);
+    if (unlink(path) != 0)
         scratch_die("create");
     return fd;
 }

@@ -2,6 +2,8 @@
 #ifndef COMMON_FILE_H
 #define COMMON_FILE_H
 
+#include <limits.h>
+
 #include "common/base.h"
 
 /* These go on after signals and short transfers. False leaves the cause in errno. */
@@ -16,6 +18,8 @@ void file_widen_pipe(int fd);
 const char *scratch_directory(void);
 /* An empty file with no name, for reading and writing. Failure ends the program. */
 int scratch_open(void);
+/* The same with a name, for what can only open a path. The caller unlinks it. */
+int scratch_open_named(char path[static PATH_MAX]);
 /* Ends the program, blaming errno on the scratch directory. `action` is a verb: "write". */
 _Noreturn void scratch_die(const char *action);
 

@@ -4,10 +4,12 @@
 #include "common/utf16.h"
 #include "format/chrome/chrome.h"
 #include "format/foreign.h"
+#include "format/sqlite/schemas.h"
 
 /* A reader of one use of a general format goes before the general one. */
 static const struct trace_reader *const readers[] = {
     &foreign_reader,
+    &sqlite_reader,
     &chrome_reader,
 };
 
@@ -38,6 +40,23 @@ void trace_file_close(struct trace_file *file)
 {
     input_close(file->input);
     file->input = NULL;
+}
+
+bool trace_file_stem(const struct trace_file *file, const char *ending, struct str *stem)
+{
+    static const char *const packings[] = {"", ".gz", ".zst", ".xz", ".bz2", ".lz4"};
+
+    *stem = str_of(file->name);
+    for (size_t i = 0; i < COUNT_OF(packings); i++) {
+        if (!str_ends(*stem, str_of(packings[i])))
+            continue;
+        struct str unpacked = {stem->ptr, stem->len - strlen(packings[i])};
+        if (str_ends(unpacked, str_of(ending))) {
+            stem->len = unpacked.len - strlen(ending);
+            return true;
+        }
+    }
+    return false;
 }
 
 const struct trace_reader *trace_reader_for(const struct trace_file *file, enum trace_match *match)

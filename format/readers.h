@@ -48,6 +48,9 @@ struct trace_reader {
 bool trace_file_open(struct trace_file *file, const char *name, const char *path,
                      struct input *input, struct error *error);
 void trace_file_close(struct trace_file *file);
+/* For add_capture_name: the file's name without an ending such as .gz, and then without `ending`.
+ * If it does not have that ending, returns false and gives the whole name. */
+bool trace_file_stem(const struct trace_file *file, const char *ending, struct str *stem);
 
 /* The first reader with the best match. There always is one: the last only says that the file is of
  * no known format. */
