@@ -3,9 +3,12 @@ WITH events AS (
     SELECT filename, unnest(traceEvents, recursive := true)
     FROM read_json('*.json', filename = true, maximum_object_size = getvariable('largest'),
         columns = {traceEvents:
-            'STRUCT(cat VARCHAR, ts DECIMAL(24, 3), dur DECIMAL(18, 3), args STRUCT(device VARCHAR))[]'})
+            'STRUCT(cat VARCHAR, ts DOUBLE, dur DOUBLE, args STRUCT(device VARCHAR))[]'})
 ), work AS (
-    SELECT filename, device, (ts * 1000)::BIGINT AS start_ns, ((ts + dur) * 1000)::BIGINT AS end_ns
+    -- DuckDB parses numbers as doubles, and scaling a whole one would lose the last nanosecond.
+    SELECT filename, device,
+        floor(ts)::BIGINT * 1000 + round((ts - floor(ts)) * 1000)::BIGINT AS start_ns,
+        start_ns + round(dur * 1000)::BIGINT AS end_ns
     FROM events
     WHERE cat IN ('kernel', 'gpu_memcpy', 'gpu_memset')
 ), gaps AS (
