@@ -216,7 +216,8 @@ static void reduce_gradients(struct rank *rank)
 
     call(rank, "cudaEventRecord", 135, 0);
     call(rank, "cudaStreamWaitEvent", 147, 0);
-    enqueue(rank, &all_reduce)->operator_id = rank->activities[description].operator_id;
+    struct activity *kernel = enqueue(rank, &all_reduce);
+    kernel->operator_id = rank->activities[description].operator_id;
     leave(rank, range);
     leave(rank, description);
     leave(rank, op);
