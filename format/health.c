@@ -74,7 +74,7 @@ void ev_each_rank_finding(const struct ev_sources *sources, ev_finding_fn *found
         add_missing(&text, &ranks, world_size);
         buf_add_str(&text, STR("); add the other traces for figures on the whole job"));
         found(context, NULL,
-              &(struct ev_note){STR("missing-ranks"), EV_INFO, (uint64_t)world_size - ranks.count,
+              &(struct ev_note){STR("missing-ranks"), EV_DOUBT, (uint64_t)world_size - ranks.count,
                                 .text = buf_str(&text)});
     }
     buf_free(&text);

@@ -71,3 +71,14 @@ bool ev_as_allocation(const struct ev_event *event, struct ev_allocation *alloca
     };
     return true;
 }
+
+bool ev_waits_for_device(const struct ev_shape *call)
+{
+    return str_find(call->name, STR("DeviceSynchronize")) ||
+           str_find(call->name, STR("CtxSynchronize"));
+}
+
+bool ev_waits_for_stream(const struct ev_shape *sync)
+{
+    return str_is(sync->name, "Stream Sync");
+}

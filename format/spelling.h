@@ -30,4 +30,9 @@ struct ev_allocation {
 /* False if the event is not such a record. They are of kind EV_INSTANT. */
 bool ev_as_allocation(const struct ev_event *event, struct ev_allocation *allocation);
 
+/* Whether a call with EV_SHAPE_WAITS waits for all of a device's work. */
+bool ev_waits_for_device(const struct ev_shape *call);
+/* Whether a record of kind EV_SYNC is the host's wait for all the work of its track's stream. */
+bool ev_waits_for_stream(const struct ev_shape *sync);
+
 #endif
