@@ -223,7 +223,9 @@ struct output *cli_open_output(const struct cli *parsed)
 {
     for (size_t i = 0; i < parsed->file_count; i++)
         cli_refuse_to_replace(parsed->output_path, parsed->files[i]);
-    return output_open(parsed->output_path);
+    struct output *output = output_open(parsed->output_path);
+    output->named_at_exit = true;
+    return output;
 }
 
 static void say_last_words(void)

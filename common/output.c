@@ -162,11 +162,8 @@ void output_write_through(struct output *output, struct str bytes)
     write_bytes(output, bytes);
 }
 
-void output_finish(struct output *output)
+static void name_and_free(struct output *output)
 {
-    output_flush(output);
-    if (!output->spool && close(output->fd) != 0 && errno != EINTR)
-        fail(output, "write");
     if (output->draft_path) {
         if (rename(output->draft_path, output->final_path) != 0)
             fail(output, "create");
@@ -174,6 +171,26 @@ void output_finish(struct output *output)
     }
     mem_free(output->draft_path);
     mem_free(output->final_path);
-    buf_free(&output->buf);
     mem_free(output);
+}
+
+/* A failing program ends through _exit, so this runs only on success. */
+static void name_finished_drafts(void)
+{
+    for (struct output *output = drafts, *next; output; output = next) {
+        next = output->next_draft;
+        if (output->finished)
+            name_and_free(output);
+    }
+}
+
+void output_finish(struct output *output)
+{
+    output_flush(output);
+    if (!output->spool && close(output->fd) != 0 && errno != EINTR)
+        fail(output, "write");
+    buf_free(&output->buf);
+    output->finished = true;
+    if (!output->draft_path || !output->named_at_exit || atexit(name_finished_drafts) != 0)
+        name_and_free(output);
 }

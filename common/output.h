@@ -15,6 +15,8 @@ struct output {
     struct spool *spool; /* borrowed */
     char *final_path;    /* where the finished file goes */
     char *draft_path;
+    bool named_at_exit; /* so that a failure after output_finish leaves no file either */
+    bool finished;
     struct output *next_draft;
 };
 

@@ -147,7 +147,7 @@ int main(int argc, char **argv)
     struct ev_recording input;
     struct ev_event none_wanted;
 
-    ev_recording_start(&input, in, mem_available() > 48 * MIB ? mem_available() / 2 : 0);
+    ev_recording_start(&input, in, mem_available() > 48 * MIB ? MIB : 0);
     while (ev_recording_read(&input, &none_wanted))
         continue;
 
