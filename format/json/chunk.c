@@ -145,22 +145,42 @@ struct parsed {
     bool clean;
 };
 
+/* A file system's zeros, where data never reached the disk, must not pass for part of a name. */
+static const char *find_lost_data(struct str text)
+{
+    return str_find(text, STR("\0\0\0\0\0\0\0\0"));
+}
+
+/* On failure parsed->len is where the fault is. */
 static enum json_status mend_element(struct chunk *chunk, struct str text, struct parsed *parsed)
 {
     struct json_mend mend = {text, chunk->text_ends, .element_keys = chunk->dialect->element_keys};
     enum json_status status = json_mend(&mend, &chunk->mended);
-
-    *parsed = (struct parsed){buf_str(&chunk->mended), mend.len, .faults = mend.faults};
+    struct parsed mended = {buf_str(&chunk->mended), mend.len, .faults = mend.faults};
     bool failed = status == JSON_INVALID || (status == JSON_UNFINISHED && chunk->text_ends);
+
     if (failed && mend.faults & 1U << JSON_FAULT_QUOTE) {
         enum json_status skipped = json_skip_element(&mend);
-        bool whole = skipped == JSON_OK && !memmem(text.ptr, mend.len, "\0\0\0\0\0\0\0\0", 8);
-        if (whole)
-            *parsed = (struct parsed){.len = mend.len};
-        if (whole || (skipped == JSON_UNFINISHED && !chunk->text_ends))
+        mended = (struct parsed){.len = mend.len};
+        if (skipped == JSON_OK || (skipped == JSON_UNFINISHED && !chunk->text_ends))
             status = skipped;
     }
+    size_t span = status == JSON_OK ? mended.len : MIN(text.len, parsed->len + 8);
+    const char *lost = find_lost_data((struct str){text.ptr, span});
+    if (lost) {
+        parsed->len = (size_t)(lost - text.ptr);
+        return JSON_INVALID;
+    }
+    if (status == JSON_OK)
+        *parsed = mended;
     return status;
+}
+
+/* A name that holds "}, { leaves a valid element that ends in a text and has no time. */
+static bool may_have_closed_early(const struct chunk *chunk, struct str json)
+{
+    struct str inside = str_trim((struct str){json.ptr, json.len - 1});
+    return !chunk->in_lines && str_ends(inside, STR("\"")) && !str_find(json, STR("\"ts\""));
 }
 
 /* A fault can close an element early and leave it valid, so it is believed only if a separator
@@ -173,15 +193,20 @@ static enum chunk_end parse_element(struct chunk *chunk)
     enum json_status status = json_check(text, &parsed.len);
 
     parsed.json = (struct str){text.ptr, parsed.len};
+    if (status == JSON_OK && may_have_closed_early(chunk, parsed.json)) {
+        struct json_mend mend = {text, chunk->text_ends,
+                                 .element_keys = chunk->dialect->element_keys};
+        status = json_check_follower(&mend, parsed.len);
+        parsed.clean = false;
+    }
     if (status == JSON_OK)
         separator = read_separator(chunk, text.ptr + parsed.len);
     if (status == JSON_INVALID || (status == JSON_OK && separator.end == CHUNK_DAMAGED)) {
-        size_t fault_at = status == JSON_OK ? (size_t)(separator.next - text.ptr) : parsed.len;
+        if (status == JSON_OK)
+            parsed.len = (size_t)(separator.next - text.ptr);
         status = mend_element(chunk, text, &parsed);
         if (status == JSON_OK)
             separator = read_separator(chunk, text.ptr + parsed.len);
-        else
-            parsed.len = fault_at;
     }
     if (status != JSON_OK)
         return end_for(chunk, status, parsed.len);

@@ -155,8 +155,12 @@ static bool mend_key(struct mender *mender)
     if (mender->depth == 1)
         mender->keys_seen |= element_key_bit(mender, str_between(mender->at + 1, end));
     add_string(mender, end, proper != NULL);
-    if (next_byte(mender) != ':')
+    if (next_byte(mender) != ':') {
+        /* A text where a key should be: a quote before it was taken for a string's end. */
+        if (next_byte(mender))
+            found(mender, JSON_FAULT_QUOTE);
         return false;
+    }
     buf_add_char(mender->out, *mender->at++);
     return true;
 }
@@ -259,6 +263,16 @@ enum json_status json_mend(struct json_mend *mend, struct buf *out)
     if (mender.looked_past_end && !(mended && mend->text_ends))
         return JSON_UNFINISHED;
     return mended ? JSON_OK : JSON_INVALID;
+}
+
+enum json_status json_check_follower(struct json_mend *mend, size_t len)
+{
+    struct mender mender = mender_for(mend, NULL);
+    bool plausible = can_follow_value(&mender, mender.at + len, false);
+
+    if (mender.looked_past_end && !mend->text_ends)
+        return JSON_UNFINISHED;
+    return plausible ? JSON_OK : JSON_INVALID;
 }
 
 /* Where elements are on lines of their own, only a boundary with a newline is believed. */
