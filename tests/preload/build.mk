@@ -1,0 +1,5 @@
+$(BUILD)/tests/fail_nth.so: tests/preload/fail_nth.c
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) -std=c11 $(WARNINGS) -O2 -shared -fPIC -o $@ $<
+
+test-programs: $(BUILD)/tests/fail_nth.so
