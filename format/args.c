@@ -139,6 +139,17 @@ bool ev_arg_double(const struct ev_arg *arg, struct str values, double *value)
     return text.len && end == room + text.len && __builtin_isfinite(*value);
 }
 
+int64_t ev_integer_arg(const struct ev_event *event, struct str key)
+{
+    struct ev_arg arg;
+    int64_t value;
+
+    return ev_find_arg(event->shape->args, key, &arg) &&
+                   ev_arg_scaled(&arg, event->values, 0, &value)
+               ? value
+               : EV_NONE;
+}
+
 void ev_add_arg_text(struct buf *out, const struct ev_arg *arg, struct str values)
 {
     struct str json = unquoted(arg->json);

@@ -56,6 +56,8 @@ bool ev_find_arg(struct str layout, struct str key, struct ev_arg *arg);
 /* These take a member of the event's `args`. Numbers may be quoted. False if it is not a number. */
 bool ev_arg_scaled(const struct ev_arg *arg, struct str values, int exponent, int64_t *value);
 bool ev_arg_double(const struct ev_arg *arg, struct str values, double *value);
+/* Finds and reads an argument, or gives EV_NONE. As slow as ev_find_arg. */
+int64_t ev_integer_arg(const struct ev_event *event, struct str key);
 /* Appends a string's contents, unescaped, or any other value's JSON. */
 void ev_add_arg_text(struct buf *out, const struct ev_arg *arg, struct str values);
 

@@ -39,20 +39,9 @@ enum ev_direction ev_copy_direction(struct str name)
     return EV_UNKNOWN_DIRECTION;
 }
 
-static int64_t integer_arg(const struct ev_event *event, struct str key)
-{
-    struct ev_arg arg;
-    int64_t value;
-
-    return ev_find_arg(event->shape->args, key, &arg) &&
-                   ev_arg_scaled(&arg, event->values, 0, &value)
-               ? value
-               : EV_NONE;
-}
-
 bool ev_copy_bytes(const struct ev_event *copy, int64_t *bytes)
 {
-    *bytes = integer_arg(copy, STR("bytes"));
+    *bytes = ev_integer_arg(copy, STR("bytes"));
     return *bytes >= 0;
 }
 
@@ -60,14 +49,14 @@ bool ev_as_allocation(const struct ev_event *event, struct ev_allocation *alloca
 {
     if (event->shape->kind != EV_INSTANT || !str_equal(event->shape->name, STR("[memory]")))
         return false;
-    int64_t device = integer_arg(event, STR("Device Id"));
-    bool on_host = device < 0 || integer_arg(event, STR("Device Type")) == TORCH_DEVICE_CPU;
+    int64_t device = ev_integer_arg(event, STR("Device Id"));
+    bool on_host = device < 0 || ev_integer_arg(event, STR("Device Type")) == TORCH_DEVICE_CPU;
 
     *allocation = (struct ev_allocation){
         .device = on_host ? EV_NONE : device,
-        .change_bytes = integer_arg(event, STR("Bytes")),
-        .allocated_bytes = integer_arg(event, STR("Total Allocated")),
-        .reserved_bytes = integer_arg(event, STR("Total Reserved")),
+        .change_bytes = ev_integer_arg(event, STR("Bytes")),
+        .allocated_bytes = ev_integer_arg(event, STR("Total Allocated")),
+        .reserved_bytes = ev_integer_arg(event, STR("Total Reserved")),
     };
     return true;
 }

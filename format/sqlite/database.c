@@ -10,12 +10,15 @@
 #include "common/file.h"
 #include "common/mem.h"
 
+/* Has a database read without locks, journals or shared memory. */
+#define IMMUTABLE "?immutable=1"
 #define COPY_SIZE (256 * KIB)
 /* Tables are read from end to end, so a larger cache would save nothing. */
 #define CACHE_SIZE_MAX (2 * MIB)
 
 enum {
     JOURNAL_KIND_AT = 18,
+    ROLLBACK = 1,
     WRITE_AHEAD = 2,
 };
 
@@ -48,15 +51,14 @@ static bool fail(struct db *db)
                      remedy);
 }
 
-/* An immutable database is read without locks, journals or shared memory. */
-static bool attach(struct db *db, const char *path, bool is_immutable)
+static bool attach(struct db *db, const char *path, const char *parameters)
 {
     struct buf uri = {0};
 
     buf_add_str(&uri, path[0] == '/' ? STR("file:") : STR("file:./"));
     for (const char *c = path; *c; c++)
         buf_printf(&uri, "%%%02x", (unsigned char)*c);
-    buf_add_str(&uri, is_immutable ? STR("?immutable=1") : STR(""));
+    buf_add_str(&uri, str_of(parameters));
     sqlite3_close(db->handle);
     int status =
         sqlite3_open_v2(buf_c_str(&uri), &db->handle,
@@ -90,9 +92,11 @@ static bool open_copy(struct db *db, struct input *input, uint64_t stated)
     uint64_t size = 0;
 
     /* Opened while it is empty, so that it has no name by the time it is large. */
-    attach(db, path, true);
+    attach(db, path, "?nolock=1");
     unlink(path);
     for (size_t len; (len = input_read(input, block, COPY_SIZE, db->error)); size += len) {
+        if (size == 0 && len > JOURNAL_KIND_AT + 1) /* a copy has no log to look in */
+            block[JOURNAL_KIND_AT] = block[JOURNAL_KIND_AT + 1] = ROLLBACK;
         if (!file_write_all(fd, block, len))
             scratch_die("write");
     }
@@ -127,11 +131,11 @@ static bool open_in_place(struct db *db, const struct trace_file *file, uint64_t
                          "of it is in the -wal file; wait, or open it once with sqlite3 and run "
                          "PRAGMA wal_checkpoint",
                          db->name);
-    if (!attach(db, file->path, writes_ahead))
+    if (!attach(db, file->path, writes_ahead ? IMMUTABLE : ""))
         return false;
     int result = begin(db);
     /* Cluster file systems are often mounted without locks. */
-    if (result == SQLITE_IOERR && attach(db, file->path, true))
+    if (result == SQLITE_IOERR && attach(db, file->path, IMMUTABLE))
         result = begin(db);
     if (result != SQLITE_BUSY && stat(file->path, &status) == 0 &&
         !check_size(db, (uint64_t)status.st_size, stated))

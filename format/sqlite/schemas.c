@@ -1,8 +1,11 @@
 #include "format/sqlite/schemas.h"
 
+#include "format/nsight/export.h"
+
 #ifdef HAVE_SQLITE
 
 static const struct db_schema schemas[] = {
+    {"StringIds", nsys_export_read, ".sqlite"},
     {0},
 };
 
