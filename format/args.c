@@ -185,6 +185,12 @@ void ev_args_add_int(struct ev_args *args, struct str key, int64_t value)
                         (struct decimal){value < 0 ? -(uint64_t)value : (uint64_t)value, 0});
 }
 
+void ev_args_add_known(struct ev_args *args, struct str key, int64_t value)
+{
+    if (value != EV_NONE)
+        ev_args_add_int(args, key, value);
+}
+
 void ev_args_add_text(struct ev_args *args, struct str key, struct str text)
 {
     add_key(args, key);

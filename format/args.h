@@ -68,6 +68,8 @@ struct ev_args {
     struct buf values;
 };
 void ev_args_add_int(struct ev_args *args, struct str key, int64_t value);
+/* Adds nothing for EV_NONE. */
+void ev_args_add_known(struct ev_args *args, struct str key, int64_t value);
 void ev_args_add_decimal(struct ev_args *args, struct str key, bool negative,
                          struct decimal number);
 void ev_args_add_text(struct ev_args *args, struct str key, struct str text);

@@ -4,13 +4,23 @@
 #include "common/utf16.h"
 #include "format/chrome/chrome.h"
 #include "format/foreign.h"
+#include "format/otf2/otf2.h"
+#include "format/perf/perf.h"
 #include "format/sqlite/schemas.h"
+#include "format/strace/strace.h"
+#include "format/totals/totals.h"
 
 /* A reader of one use of a general format goes before the general one. */
 static const struct trace_reader *const readers[] = {
     &foreign_reader,
     &sqlite_reader,
+    &otf2_reader,
+    &gprof_reader,
+    &mpip_reader,
+    &uprof_reader,
     &chrome_reader,
+    &strace_reader,
+    &perf_reader,
 };
 
 bool trace_file_open(struct trace_file *file, const char *name, const char *path,
@@ -44,7 +54,7 @@ void trace_file_close(struct trace_file *file)
 
 bool trace_file_stem(const struct trace_file *file, const char *ending, struct str *stem)
 {
-    static const char *const packings[] = {"", ".gz", ".zst", ".xz", ".bz2", ".lz4"};
+    static const char *const packings[] = {".gz", ".zst", ".xz", ".bz2", ".lz4", ""};
 
     *stem = str_of(file->name);
     for (size_t i = 0; i < COUNT_OF(packings); i++) {

@@ -42,6 +42,9 @@ struct trace_reader {
     int richness;
     /* Called after the last file of a capture has been read; may be NULL. */
     bool (*end_capture)(struct ingest *ingest, struct error *error);
+    /* The reader itself opens what lies beside the file under the capture's name, with any ending
+     * or none. A directory's listing leaves those out. */
+    bool opens_siblings;
 };
 
 /* Takes over `input`, even on failure. `path` may be NULL. Borrows both names. */

@@ -65,6 +65,12 @@ void ingest_note(struct ingest *ingest, const char *code, enum ev_severity sever
 
 bool ingest_accept_cut(struct ingest *ingest, int64_t position, struct error *error)
 {
+    return ingest_accept_cut_in(ingest, ingest->name, position, error);
+}
+
+bool ingest_accept_cut_in(struct ingest *ingest, const char *file, int64_t position,
+                          struct error *error)
+{
     if (error->failed && !error->cut)
         return false;
     *error = (struct error){0};
@@ -73,7 +79,7 @@ bool ingest_accept_cut(struct ingest *ingest, int64_t position, struct error *er
                          "%s: %s %" PRId64 ": the trace is cut short, as when a job is killed "
                          "while writing; copy or record it again, or give --partial to keep what "
                          "it holds",
-                         ingest->name, ingest->position_unit, position);
+                         file, ingest->position_unit, position);
     ingest_note(ingest, "trace-cut", EV_DOUBT, 1,
                 "the trace is cut at %s %" PRId64 ", and profilers write device work, and some the "
                 "rank and the clock base, last; copy or record it again for whole figures",

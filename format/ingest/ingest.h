@@ -159,6 +159,7 @@ struct ingest_fault {
     const char *remedy; /* what was done about it, or what the user can do */
 };
 extern const struct ingest_fault ingest_impossible_time;
+extern const struct ingest_fault ingest_unended;
 
 void ingest_count_fault(struct ingest *ingest, const struct ingest_fault *fault, int64_t position);
 /* What positions count: "byte" unless set to another constant, such as "line" or "row". */
@@ -169,6 +170,9 @@ void ingest_note(struct ingest *ingest, const char *code, enum ev_severity sever
 /* Call where the input ends early. With --partial it clears *error, adds a note and returns true.
  * Without, it sets *error, naming the flag. */
 bool ingest_accept_cut(struct ingest *ingest, int64_t position, struct error *error);
+/* The same, naming one file of a capture. */
+bool ingest_accept_cut_in(struct ingest *ingest, const char *file, int64_t position,
+                          struct error *error);
 /* For a format whose clock starts at 0, where an event at 0 is no sign of a lost time. */
 void ingest_trust_time_zero(struct ingest *ingest);
 

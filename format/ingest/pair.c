@@ -2,7 +2,7 @@
 #include "format/args.h"
 #include "format/ingest/state.h"
 
-static const struct ingest_fault unended = {
+const struct ingest_fault ingest_unended = {
     "begin-without-end", INGEST_NORMAL, "that began but did not end",
     "they were under way when the recording stopped, and last until then"};
 static const struct ingest_fault unbegun = {
@@ -97,7 +97,7 @@ static void close_all(struct pairing *pairing)
         struct ingest_given given;
         struct ingest_event whole = pop(pairing, &given);
         whole.dur_ns = pairing->last_ns - whole.start_ns;
-        ingest_count_fault(pairing->ingest, &unended, whole.position);
+        ingest_count_fault(pairing->ingest, &ingest_unended, whole.position);
         ingest_add(pairing->ingest, 0, &whole);
     }
 }

@@ -141,8 +141,17 @@ static bool is_readable(const struct sighting *sighting)
            (sighting->match == TRACE_PERHAPS && !sighting->is_short);
 }
 
+/* Whether the path is one of the stems, with an ending. */
+static bool is_sibling(const struct map *stems, const char *path)
+{
+    const char *dot = strrchr(base_name(path), '.');
+
+    return dot && map_find(stems, str_between(path, dot));
+}
+
 /* Returns whether any of them is certainly a trace. */
-static bool add_richest(struct planner *planner, const struct sighting *sightings, size_t count)
+static bool add_richest(struct planner *planner, const struct sighting *sightings, size_t count,
+                        const struct map *stems)
 {
     struct map richest = MAP_OF(int);
     struct map joined = MAP_OF(size_t);
@@ -161,6 +170,8 @@ static bool add_richest(struct planner *planner, const struct sighting *sighting
             found |= seen->match == TRACE_YES;
             continue;
         }
+        if (is_sibling(stems, seen->path))
+            continue;
         passed_over_add(&planner->passed, base_name(seen->path));
         if (seen->match == TRACE_ADVICE && !planner->advisable)
             planner->advisable = seen->path;
@@ -227,16 +238,21 @@ static void add_directory(struct planner *planner, const char *directory,
     struct sighting *entries = list(&planner->plan, directory, &count);
     struct sighting *files = mem_zalloc(count, sizeof *files);
     size_t file_count = 0;
+    struct map stems = MAP_SET;
     struct stat status;
 
     for (size_t i = 0; i < count; i++) {
         if (stat(entries[i].path, &status) != 0 || S_ISREG(status.st_mode))
             files[file_count++] = look_at(planner, entries[i].path);
     }
-    bool descends = !add_richest(planner, files, file_count) || planner->recursive;
+    for (const struct sighting *seen = files; seen < files + file_count; seen++) {
+        if (seen->capture.len && seen->reader->opens_siblings)
+            map_put(&stems, seen->capture, NULL);
+    }
+    bool descends = !add_richest(planner, files, file_count, &stems) || planner->recursive;
     for (size_t i = 0; i < count; i++) {
         if (stat(entries[i].path, &status) != 0 || !S_ISDIR(status.st_mode) ||
-            is_among(self, &status))
+            is_among(self, &status) || map_find(&stems, str_of(entries[i].path)))
             continue;
         if (descends)
             add_directory(planner, entries[i].path,
@@ -245,6 +261,7 @@ static void add_directory(struct planner *planner, const char *directory,
             passed_over_add(&planner->passed, base_name(entries[i].path));
         planner->passed_subfolder |= !descends;
     }
+    map_free(&stems);
     mem_free(files);
     mem_free(entries);
 }

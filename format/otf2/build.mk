@@ -1,0 +1,6 @@
+ifeq ($(call have,otf2/otf2.h,otf2),yes)
+FEATURES += -DHAVE_OTF2
+# Debian and Ubuntu give the library a longer name.
+LIBS += $(if $(filter /%,$(shell $(CC) -print-file-name=libopen-trace-format2.so)), \
+	-lopen-trace-format2,-lotf2)
+endif
