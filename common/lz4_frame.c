@@ -2,6 +2,7 @@
 
 #include <lz4frame.h>
 
+#include "common/feeder.h"
 #include "common/mem.h"
 
 #define BLOCK_HEADER_SIZE 4
@@ -20,6 +21,12 @@ struct lz4_input {
     bool allows_unfinished;
     bool past_end_mark;
     size_t hint; /* what LZ4 wants next: the rest of a block, and the next one's header */
+
+    bool may_use_thread;
+    uint64_t produced;
+    struct feeder *feeder; /* while it runs, it has the source and the frame's state */
+    struct str batch;
+    struct error feeder_error;
 };
 
 static size_t checked(size_t result)
@@ -86,19 +93,57 @@ static size_t read_frame(struct lz4_input *lz4, char *bytes, size_t len, struct 
     return count;
 }
 
+static bool fill_from_frame(void *context, struct buf *batch)
+{
+    struct lz4_input *lz4 = context;
+    char *room = buf_room(batch, FEEDER_BATCH);
+
+    while (batch->len < FEEDER_BATCH) {
+        if (lz4->state != IN_FRAME || lz4->feeder_error.failed)
+            return false;
+        batch->len +=
+            read_frame(lz4, room + batch->len, FEEDER_BATCH - batch->len, &lz4->feeder_error);
+    }
+    return true;
+}
+
+/* Returns 0, with the feeder stopped, at the end of the frame. */
+static size_t take_from_feeder(struct lz4_input *lz4, char *bytes, size_t len, struct error *error)
+{
+    if (lz4->batch.len == 0)
+        lz4->batch = feeder_next(lz4->feeder);
+    len = MIN(len, lz4->batch.len);
+    memcpy(bytes, lz4->batch.ptr, len);
+    lz4->batch = str_after(lz4->batch, len);
+    if (len == 0) {
+        feeder_stop(lz4->feeder);
+        lz4->feeder = NULL;
+        *error = lz4->feeder_error;
+    }
+    return len;
+}
+
 static size_t produce(struct input *input, char *bytes, size_t len, struct error *error)
 {
     struct lz4_input *lz4 = (struct lz4_input *)input;
-    size_t count = 0;
+    size_t count = lz4->feeder ? take_from_feeder(lz4, bytes, len, error) : 0;
 
+    if (count)
+        return count;
     while (count == 0 && !error->failed) {
-        if (lz4->state == UNDECIDED)
+        if (lz4->state == UNDECIDED) {
             decide(lz4, error);
+            lz4->produced = 0;
+        }
         lz4->was_compressed = lz4->state == IN_FRAME;
         if (lz4->state == PLAIN)
             return input_read_some(lz4->source, bytes, len, error);
         count = read_frame(lz4, bytes, len, error);
     }
+    lz4->produced += count;
+    /* A small frame is done before a thread would have started. */
+    if (lz4->may_use_thread && lz4->state == IN_FRAME && lz4->produced > MIB && !error->failed)
+        lz4->feeder = feeder_start(fill_from_frame, lz4);
     return count;
 }
 
@@ -106,6 +151,7 @@ static void release(struct input *input)
 {
     struct lz4_input *lz4 = (struct lz4_input *)input;
 
+    feeder_stop(lz4->feeder);
     LZ4F_freeDecompressionContext(lz4->context);
     input_close(lz4->source);
 }
@@ -122,6 +168,11 @@ struct input *lz4_input(struct input *source)
 void lz4_input_allow_unfinished(struct input *input)
 {
     ((struct lz4_input *)input)->allows_unfinished = true;
+}
+
+void lz4_input_use_thread(struct input *input)
+{
+    ((struct lz4_input *)input)->may_use_thread = true;
 }
 
 void lz4_input_resume(struct input *input, struct str seen)

@@ -12,6 +12,9 @@
 struct input *lz4_input(struct input *source);
 /* Lets a new frame begin between two blocks of the last, for contents that show their own cuts. */
 void lz4_input_allow_unfinished(struct input *input);
+/* Lets it decompress ahead on a second thread. Closing it then waits for a read that is under way.
+ */
+void lz4_input_use_thread(struct input *input);
 /* Call when plain bytes turn out to be followed by a frame, which `seen` begins. */
 void lz4_input_resume(struct input *input, struct str seen);
 /* Whether the bytes read last came out of a frame. */

@@ -119,7 +119,7 @@ void ingest_judge_time_zero(struct ingest *ingest)
         if (skips(record))
             ingest_count_fault(ingest, &time_zero, record->position);
     }
-    store->skips = skips;
+    store_skip_at_zero(store, skips);
 }
 
 static int by_first_position(const void *left, const void *right)

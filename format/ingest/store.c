@@ -6,6 +6,7 @@
 /* How often a lane looks whether tracks or other threads are running short of memory. */
 #define MEMORY_CHECK_INTERVAL 1024
 #define MEMORY_LOW_SHARE 12
+#define MERGED_AHEAD_FROM 100000 /* records */
 
 struct ingest_event record_unpack(const struct record *record, size_t size,
                                   struct ingest_given *given)
@@ -35,8 +36,16 @@ struct store store_with(size_t memory, size_t lanes)
     return store;
 }
 
+static void stop_feeder(struct store *store)
+{
+    feeder_stop(store->feeder);
+    store->feeder = NULL;
+    store->batch = STR("");
+}
+
 void store_clear(struct store *store)
 {
+    stop_feeder(store);
     for (size_t i = 0; i < store->lane_count; i++) {
         sorter_clear(store->lanes[i].sorter);
         store->lanes[i].extent = no_extent;
@@ -46,6 +55,7 @@ void store_clear(struct store *store)
 
 void store_free(struct store *store)
 {
+    stop_feeder(store);
     for (size_t i = 0; i < store->lane_count; i++)
         sorter_free(store->lanes[i].sorter);
     mem_free(store->lanes);
@@ -92,17 +102,6 @@ static void rewind_lane(void *context, size_t index)
     lane->head = sorter_next(lane->sorter);
 }
 
-void store_rewind(struct store *store)
-{
-    size_t last_used = store->lane_count - 1;
-
-    for (; last_used && store->lanes[last_used].extent.count == 0; last_used--)
-        store->lanes[last_used].head = NULL;
-    threads_run(last_used + 1, rewind_lane, store);
-    store->lanes_left = last_used + 1;
-    store->taken = NULL;
-}
-
 static inline bool record_before(const struct record *a, const struct record *b)
 {
     if (LIKELY(a->start_ns != b->start_ns))
@@ -112,7 +111,7 @@ static inline bool record_before(const struct record *a, const struct record *b)
     return a->position < b->position;
 }
 
-const struct record *store_next(struct store *store)
+static inline const struct record *next_merged(struct store *store)
 {
     for (;;) {
         struct store_lane *least = store->lanes;
@@ -128,4 +127,46 @@ const struct record *store_next(struct store *store)
         if (LIKELY(!record || record->start_ns != 0) || !store->skips || !store->skips(record))
             return record;
     }
+}
+
+/* Records are copied as a sorter holds them: after a word that gives their size. */
+static bool fill_batch(void *context, struct buf *batch)
+{
+    buf_room(batch, FEEDER_BATCH + KIB);
+    while (batch->len < FEEDER_BATCH) {
+        const struct record *record = next_merged(context);
+        if (!record)
+            return false;
+        buf_add(batch, (const uint64_t *)record - 1,
+                sizeof(uint64_t) + round_up(sorter_record_size(record), sizeof(uint64_t)));
+    }
+    return true;
+}
+
+void store_rewind(struct store *store)
+{
+    size_t last_used = store->lane_count - 1;
+
+    stop_feeder(store);
+    for (; last_used && store->lanes[last_used].extent.count == 0; last_used--)
+        store->lanes[last_used].head = NULL;
+    threads_run(last_used + 1, rewind_lane, store);
+    store->lanes_left = last_used + 1;
+    store->taken = NULL;
+    if (store->lane_count > 1 && store_extent(store).count >= MERGED_AHEAD_FROM)
+        store->feeder = feeder_start(fill_batch, store);
+}
+
+const struct record *store_fetch(struct store *store)
+{
+    if (!store->feeder)
+        return next_merged(store);
+    store->batch = feeder_next(store->feeder);
+    return store->batch.len ? store_next(store) : NULL;
+}
+
+void store_skip_at_zero(struct store *store, bool (*skips)(const struct record *record))
+{
+    stop_feeder(store);
+    store->skips = skips;
 }

@@ -3,6 +3,7 @@
 #ifndef FORMAT_INGEST_STORE_H
 #define FORMAT_INGEST_STORE_H
 
+#include "common/feeder.h"
 #include "common/sorter.h"
 #include "format/ingest/ingest.h"
 
@@ -86,7 +87,10 @@ struct store {
     size_t lane_count;
     struct store_lane *taken; /* the lane of the record last returned */
     size_t lanes_left;
-    bool (*skips)(const struct record *record); /* applies to those at time 0; may be NULL */
+    struct feeder *feeder; /* merges ahead of the reader, where there are threads to spare */
+    bool (*skips)(const struct record *record); /* may be NULL */
+    char apart[64];
+    struct str batch; /* what is left of it */
 };
 
 struct store store_with(size_t memory, size_t lanes);
@@ -96,8 +100,21 @@ void store_free(struct store *store);
 void store_add(struct store *store, size_t lane, const struct ingest_event *event);
 struct extent store_extent(const struct store *store);
 
+/* Leaves out, from the next rewind on, the records at time 0 for which `skips` is true. */
+void store_skip_at_zero(struct store *store, bool (*skips)(const struct record *record));
+
 void store_rewind(struct store *store);
+/* The slow half of store_next. */
+const struct record *store_fetch(struct store *store);
+
 /* NULL after the last. Valid until the next call; sorter_record_size gives its size. */
-const struct record *store_next(struct store *store);
+static inline const struct record *store_next(struct store *store)
+{
+    if (store->batch.len == 0)
+        return store_fetch(store);
+    const uint64_t *size = (const uint64_t *)store->batch.ptr;
+    store->batch = str_after(store->batch, sizeof *size + round_up((size_t)*size, sizeof *size));
+    return (const struct record *)(size + 1);
+}
 
 #endif

@@ -147,6 +147,25 @@ static struct runs merge_pass(const struct runs *runs, struct ev_sources *source
     return merged;
 }
 
+/* One run that is not shifted is merged already, and its lines go out without being decoded. */
+static void copy_run(const struct run *run, struct ev_writer *writer)
+{
+    struct input *body =
+        input_of_spool("the input", run->spool, run->section.body_begin, run->section.body_end);
+    struct error unused = {0};
+    size_t wanted = BUFFER_MAX;
+
+    for (struct str bytes; (bytes = input_peek(body, wanted, &unused)).len;) {
+        const char *newline = memrchr(bytes.ptr, '\n', bytes.len);
+        wanted = newline ? BUFFER_MAX : bytes.len + MIB;
+        if (newline) {
+            ev_write_lines(writer, str_between(bytes.ptr, newline + 1));
+            input_skip(body, (size_t)(newline + 1 - bytes.ptr));
+        }
+    }
+    input_close(body);
+}
+
 void ev_merge(const struct ev_merge *merge, struct ev_writer *writer)
 {
     struct spool spools[2] = {spool_with(0), spool_with(0)};
@@ -165,7 +184,10 @@ void ev_merge(const struct ev_merge *merge, struct ev_writer *writer)
         mem_free(runs.all);
         runs = merged;
     }
-    merge_runs(runs.all, runs.count, memory, writer);
+    if (merge->section_count == 1 && runs.count == 1 && runs.all[0].shift_ns == 0)
+        copy_run(&runs.all[0], writer);
+    else
+        merge_runs(runs.all, runs.count, memory, writer);
     mem_free(runs.all);
     spool_free(&spools[0]);
     spool_free(&spools[1]);

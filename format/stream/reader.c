@@ -19,6 +19,7 @@ struct ev_reader {
     struct input *input;
     bool input_is_new;
     bool partial;
+    bool uses_thread;
 
     enum {
         BETWEEN_STREAMS,
@@ -112,6 +113,8 @@ static void begin_input(struct ev_reader *reader, struct input *input)
 {
     reader->input = lz4_input(input);
     lz4_input_allow_unfinished(reader->input);
+    if (reader->uses_thread)
+        lz4_input_use_thread(reader->input);
     reader->input_is_new = true;
     attach(reader);
 }
@@ -138,6 +141,11 @@ void ev_reader_free(struct ev_reader *reader)
 void ev_reader_want(struct ev_reader *reader, uint32_t kinds)
 {
     reader->decoder.wanted_kinds = kinds;
+}
+
+void ev_reader_use_thread(struct ev_reader *reader)
+{
+    reader->uses_thread = true;
 }
 
 void ev_reader_record(struct ev_reader *reader, struct spool *spool)

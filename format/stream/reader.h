@@ -43,6 +43,8 @@ void ev_reader_free(struct ev_reader *reader);
 
 /* Has events of other kinds skipped without being decoded. `kinds` is a sum of EV_KIND_BIT. */
 void ev_reader_want(struct ev_reader *reader, uint32_t kinds);
+/* Lets compressed files be decompressed on a second thread, in a mebibyte more. */
+void ev_reader_use_thread(struct ev_reader *reader);
 /* Copies what is read into a spool, for format/stream/replay.h. Call it before the first read. */
 void ev_reader_record(struct ev_reader *reader, struct spool *spool);
 

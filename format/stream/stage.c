@@ -6,6 +6,8 @@
 #include "common/progress.h"
 #include "format/health.h"
 
+#define THREAD_FROM_MEMORY (64 * MIB)
+
 const struct cli *stage_parse(const struct cli_tool *tool, int argc, char **argv)
 {
     if (tool->features & CLI_WRITES_STREAM)
@@ -39,6 +41,8 @@ struct ev_reader *stage_open_input(const struct cli *cli, uint32_t kinds)
 
     struct ev_reader *reader = ev_reader_new(cli->files, cli->file_count, cli->partial);
     ev_reader_want(reader, kinds);
+    if (all_files && cli->threads > 1 && cli->memory >= THREAD_FROM_MEMORY)
+        ev_reader_use_thread(reader);
     return reader;
 }
 

@@ -296,3 +296,21 @@ void ev_write(struct ev_writer *writer, const struct ev_event *event)
         forget_table(writer);
     }
 }
+
+void ev_write_lines(struct ev_writer *writer, struct str lines)
+{
+    const char *end = lines.ptr + lines.len;
+    const char *kept = lines.ptr;
+
+    for (const char *line = lines.ptr, *next; line < end; line = next) {
+        next = (const char *)memchr(line, '\n', (size_t)(end - line)) + 1;
+        writer->events += line[0] == WIRE_EVENT;
+        bool is_check = line[0] == WIRE_CHECK;
+        if (is_check || next == end ||
+            writer->block.len + (size_t)(next - kept) >= WIRE_CHECK_INTERVAL) {
+            buf_add_str(&writer->block, str_between(kept, is_check ? line : next));
+            check_if_due(writer);
+            kept = next;
+        }
+    }
+}

@@ -24,6 +24,10 @@ void ev_write_section(struct ev_writer *writer, struct ev_source *const *sources
  * last. Nothing of it is kept, but its shapes' and tracks' identities are updated. */
 void ev_write(struct ev_writer *writer, const struct ev_event *event);
 
+/* Appends whole lines of a body that has been verified, in place of ev_write: for a section whose
+ * sources are the same, in the same order. */
+void ev_write_lines(struct ev_writer *writer, struct str lines);
+
 /* For a caller that would rather not keep shapes and tracks in memory. While an identity's `table`
  * equals this, the identity is all that the next ev_write needs of its shape or track. */
 const uint32_t *ev_writer_table(const struct ev_writer *writer);
