@@ -184,3 +184,16 @@ void text_add_unescaped_json(struct buf *buf, struct str contents)
             buf_end_at(buf, utf8_encode(buf_room(buf, 4), take_escape(&contents)));
     }
 }
+
+void text_add_shell_word(struct buf *buf, struct str text)
+{
+    bool is_plain = text.len != 0;
+
+    for (size_t i = 0; i < text.len; i++)
+        is_plain &= is_letter(text.ptr[i]) || is_digit(text.ptr[i]) ||
+                    str_find(STR("+,-./:@_"), (struct str){text.ptr + i, 1});
+    buf_add_str(buf, is_plain ? STR("") : STR("'"));
+    for (size_t i = 0; i < text.len; i++)
+        buf_add_str(buf, text.ptr[i] == '\'' ? STR("'\\''") : (struct str){text.ptr + i, 1});
+    buf_add_str(buf, is_plain ? STR("") : STR("'"));
+}

@@ -27,4 +27,7 @@ void text_add_json_source(struct buf *buf, struct str json);
 /* Appends the meaning of a JSON string's contents, given without its quotes. */
 void text_add_unescaped_json(struct buf *buf, struct str contents);
 
+/* Appends the text as one word for a POSIX shell, in quotes if it needs them. */
+void text_add_shell_word(struct buf *buf, struct str text);
+
 #endif

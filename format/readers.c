@@ -4,6 +4,7 @@
 #include "common/utf16.h"
 #include "format/chrome/chrome.h"
 #include "format/foreign.h"
+#include "format/nsight/readers.h"
 #include "format/otf2/otf2.h"
 #include "format/perf/perf.h"
 #include "format/sqlite/schemas.h"
@@ -18,6 +19,12 @@ static const struct trace_reader *const readers[] = {
     &gprof_reader,
     &mpip_reader,
     &uprof_reader,
+    &nsys_leading_report_reader,
+    &nsys_report_reader,
+    &ncu_report_reader,
+    &nsys_trace_csv_reader,
+    &nsys_summary_csv_reader,
+    &ncu_csv_reader,
     &chrome_reader,
     &strace_reader,
     &perf_reader,

@@ -74,9 +74,12 @@ static size_t quoted_length(struct str text, char delimiter, size_t false_ends)
     return 0;
 }
 
-/* Writes the record again, as it should have been written. */
-static void double_quotes(struct buf *out, struct str text, char delimiter, size_t false_ends)
+/* Writes the record again, as it should have been written. Returns whether every cell that
+ * starts with a quote also ends with one. */
+static bool double_quotes(struct buf *out, struct str text, char delimiter, size_t false_ends)
 {
+    bool all_closed = true;
+
     for (out->len = 0;; buf_add_char(out, delimiter)) {
         size_t len = quoted_length(text, delimiter, false_ends);
         struct str rest = text;
@@ -84,9 +87,10 @@ static void double_quotes(struct buf *out, struct str text, char delimiter, size
         size_t room = 2 * cell.len + 2;
 
         out->len += csv_write(buf_room(out, room), room, cell.ptr, cell.len);
+        all_closed &= len || !str_starts(cell, STR("\""));
         len = len ? len : cell.len;
         if (len == text.len)
-            return;
+            return all_closed;
         text = str_after(text, len + 1);
     }
 }
@@ -95,12 +99,12 @@ enum csv_split csv_record_split(struct csv_record *record, struct str text, char
                                 size_t expected)
 {
     enum csv_split split = split_strictly(record, text, delimiter);
-    bool has_closing_quote = split == CSV_SPLIT_BAD || str_find(text, STR("\"\""));
 
-    if (split == CSV_SPLIT_DONE || expected == 0 || !has_closing_quote)
+    if (split == CSV_SPLIT_DONE || expected == 0)
         return split;
     for (size_t false_ends = 0; false_ends <= FALSE_ENDS_MAX; false_ends++) {
-        double_quotes(&record->mended, text, delimiter, false_ends);
+        if (!double_quotes(&record->mended, text, delimiter, false_ends) && split == CSV_SPLIT_OPEN)
+            break;
         if (split_strictly(record, buf_str(&record->mended), delimiter) == CSV_SPLIT_DONE &&
             record->count == expected)
             return CSV_SPLIT_DONE;

@@ -309,6 +309,14 @@ bool csv_table_next(struct csv_table *table)
     return false;
 }
 
+bool csv_table_is_whole(struct csv_table *table)
+{
+    return table->row.count >= cells_in_use(&table->header) ||
+           csv_table_fail(
+               table, "the row has %zu of its %zu cells; mend the line, or export the file again",
+               table->row.count, cells_in_use(&table->header));
+}
+
 static bool blame_cell(struct csv_table *table, int column, const char *fault)
 {
     struct str cell = csv_table_cell(table, column);

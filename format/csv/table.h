@@ -41,6 +41,8 @@ void csv_table_pool_habits(struct csv_table *table, int first);
 
 /* False at the end. A last line that is cut short goes to ingest_accept_cut. */
 bool csv_table_next(struct csv_table *table);
+/* For a format whose rows have a cell for every column: fewer are a fault. */
+bool csv_table_is_whole(struct csv_table *table);
 /* Where the row starts, from 1. */
 int64_t csv_table_line(const struct csv_table *table);
 /* Valid until the next row. Empty if the row is too short to have it. */

@@ -59,7 +59,7 @@ static void lay_out_numbers(struct ev_args *args, const struct shape_key *key)
             continue;
         struct str name = str_of(nv_number_keys[i]);
         if (i == NV_GRID || i == NV_BLOCK)
-            ev_args_add_json(args, name, STR("[\x01,\x01,\x01]"));
+            ev_args_add_json(args, name, STR(NV_TRIPLE));
         else
             ev_args_add_int(args, name, key->negative >> i & 1 ? -1 : 0);
     }
@@ -112,7 +112,7 @@ static struct ingest_shape shape_of(struct nv_feed *feed, const struct nv_row *r
     return *shape;
 }
 
-static uint32_t define_track(struct ingest *ingest, struct nv_where where)
+uint32_t nv_track_at(struct ingest *ingest, struct nv_where where)
 {
     char pid[NUMBER_TEXT_MAX], tid[NUMBER_TEXT_MAX];
     bool is_device = where.device != EV_NONE;
@@ -133,7 +133,7 @@ static uint32_t track_of(struct nv_feed *feed, struct nv_where where)
             map_free(&feed->tracks);
         uint32_t *track = map_put(&feed->tracks, MAP_KEY(where), &added);
         if (added)
-            *track = define_track(feed->ingest, where);
+            *track = nv_track_at(feed->ingest, where);
         feed->last_where = where;
         feed->last_track = *track;
     }

@@ -69,6 +69,9 @@ void nv_add_device_row(struct nv_feed *feed, const struct nv_row *row, int64_t s
 void nv_add_device_counter(struct nv_feed *feed, const struct nv_row *row, int64_t source,
                            int64_t device);
 
+/* For a reader that makes its own events. Slow. */
+uint32_t nv_track_at(struct ingest *ingest, struct nv_where where);
+
 void nv_label(struct ingest *ingest, int64_t pid, int64_t tid, enum ingest_label label,
               struct str text);
 void nv_set_property(struct ingest *ingest, int64_t source, const char *key, struct str value);

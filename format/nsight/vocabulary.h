@@ -51,6 +51,7 @@ enum nv_number {
     NV_VALUE,
     NV_NUMBER_COUNT
 };
+#define NV_TRIPLE "[\x01,\x01,\x01]" /* their layout: three of EV_HOLE */
 /* NULL for the second and third of three. */
 extern const char *const nv_number_keys[NV_NUMBER_COUNT];
 

@@ -49,7 +49,10 @@ void passed_over_tell(struct passed_over *passed, const char *place, const char 
 static bool should_be_a_trace(const char *path)
 {
     const char *name = strrchr(path, '/');
-    return strstr(name ? name : path, ".json") != NULL;
+
+    name = name ? name : path;
+    return strstr(name, ".json") || str_ends(str_of(name), STR(".sqlite")) ||
+           str_ends(str_of(name), STR(".nsys-rep"));
 }
 
 static struct sighting look_at(struct planner *planner, const char *path)
