@@ -110,7 +110,7 @@ sources() {
 {"traceEvents": [
 {"ph": "X", "cat": "Kernel", "name": "k", "pid": 3, "tid": "stream 0", "ts": 7, "dur": 1, "args": {"correlation": 18446744073709551615}},
 {"ph": "X", "cat": "Runtime", "name": "cudaLaunchKernel", "pid": 9, "tid": "18446744073709551615", "ts": 3, "dur": 1, "args": {"correlation": 18446744073709551615}},
-{"ph": "X", "cat": "Operator", "name": "aten::mm", "pid": "9", "tid": 18446744073709551615, "ts": 2, "dur": 4},
+{"ph": "X", "cat": "Operator", "name": "aten::mm", "pid": "9.0", "tid": 18446744073709551615, "ts": 2, "dur": 4},
 {"ph": "s", "cat": "async", "name": "launch", "id": 18446744073709551615, "pid": 9, "tid": 1, "ts": 3},
 {"ph": "s", "cat": "async", "name": "launch", "id": 5, "pid": 9, "tid": 1, "ts": 8}
 ], "baseTimeNanoseconds": 1700000000000000001}
@@ -181,8 +181,9 @@ EOF
 EOF
     same "$(trace2ev t.jsonl | evidle | columns compute_ns,comm_ns,host_wait_ns)" "10 20 790"
     echo '{"kind": "kernal", "start_ns": 1}' >>t.jsonl
+    echo '{"kind": "kernel", "class": "COMM", "start_ns": 1}' >>t.jsonl
     run -0 trace2ev t.jsonl -o out.ev
-    contains "$output" "set aside 1 event with neither a phase"
+    contains "$output" "set aside 2 events with neither a phase"
 }
 
 @test "compressed files and archives read, whole or not at all" {

@@ -5,7 +5,8 @@
 #include "format/json/form.h"
 
 static const struct ingest_fault stranger = {
-    "not-an-event", INGEST_SET_ASIDE, "with neither a phase (\"ph\") nor a known \"kind\"",
+    "not-an-event", INGEST_SET_ASIDE,
+    "with neither a phase (\"ph\") nor a known \"kind\" and \"class\"",
     "they are in no figure; check the program that wrote them"};
 
 /* The last events that an arrow could repeat. Dropping those arrows here is only a shortcut:

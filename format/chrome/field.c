@@ -34,15 +34,20 @@ bool field_scaled_slowly(const struct field *field, const struct decimal *number
     return true;
 }
 
+/* Tools that hold numbers as doubles write 7 as 7.0. */
+static struct decimal without_trailing_zeros(struct decimal number)
+{
+    for (; number.scale && number.digits % 10 == 0; number.scale--)
+        number.digits /= 10;
+    return number;
+}
+
 bool field_unsigned(const struct field *field, const struct decimal *numbers, uint64_t *value)
 {
-    struct decimal number = numbers[field->number];
+    struct decimal number = without_trailing_zeros(numbers[field->number]);
 
     if (field->type == FIELD_TEXT)
         return parse_u64(field_str(field), value);
-    /* Tools that hold numbers as doubles write 7 as 7.0. */
-    for (; number.scale && number.digits % 10 == 0; number.scale--)
-        number.digits /= 10;
     *value = number.digits;
     return field->type == FIELD_NUMBER && number.scale == 0;
 }
@@ -62,5 +67,5 @@ struct str field_spelling(const struct field *field, const struct decimal *numbe
         return field_str(field);
     if (field->type == FIELD_NEGATIVE)
         *end++ = '-';
-    return str_between(room, put_decimal(end, numbers[field->number]));
+    return str_between(room, put_decimal(end, without_trailing_zeros(numbers[field->number])));
 }

@@ -215,7 +215,8 @@ static void describe_stated(struct meaning *meaning, const struct members *membe
     enum ev_class class = EV_NO_CLASS;
     uint64_t flags;
 
-    ev_class_named(text(members, CLASS), &class);
+    if (!ev_class_named(text(members, CLASS), &class) && meaning->action == ACTION_EVENT)
+        meaning->action = ACTION_NOT_AN_EVENT;
     meaning->shape.kind = (uint8_t)kind;
     meaning->shape.class = (uint8_t) class;
     meaning->correlation = field(members, CORRELATION);
