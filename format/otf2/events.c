@@ -12,16 +12,19 @@ static const struct ingest_fault unbegun = {"unmatched-leave", INGEST_SET_ASIDE,
 static const struct ingest_fault unread = {"not-read", INGEST_NORMAL, "that are metrics or samples",
                                            "evtools reads only regions and MPI from OTF2"};
 
-/* What a message or a collective says. Figures that do not apply are EV_NONE. */
+/* What messages or a collective say. Figures that do not apply are EV_NONE. */
 struct traffic {
     OTF2_CommRef comm;
     int64_t bytes;
     int64_t peer;
     int64_t tag;
     int64_t root;
+    int64_t sent; /* these two are a collective's */
+    int64_t received;
 };
 
-#define NO_TRAFFIC ((struct traffic){OTF2_UNDEFINED_COMM, EV_NONE, EV_NONE, EV_NONE, EV_NONE})
+#define NO_TRAFFIC                                                                                 \
+    ((struct traffic){OTF2_UNDEFINED_COMM, EV_NONE, EV_NONE, EV_NONE, EV_NONE, EV_NONE, EV_NONE})
 
 struct open_region {
     OTF2_RegionRef id;
@@ -52,6 +55,8 @@ static void describe(struct reading *reading, const struct traffic *traffic)
     ev_args_add_known(args, STR("peer"), traffic->peer);
     ev_args_add_known(args, STR("tag"), traffic->tag);
     ev_args_add_known(args, STR("root"), traffic->root);
+    ev_args_add_known(args, STR("bytes_sent"), traffic->sent);
+    ev_args_add_known(args, STR("bytes_received"), traffic->received);
     if (traffic->comm == OTF2_UNDEFINED_COMM)
         return;
     reading->comm_name.len = 0;
@@ -94,37 +99,46 @@ static struct reading *advance(void *context, OTF2_TimeStamp tick, uint64_t posi
     return reading;
 }
 
-static int64_t add_bytes(uint64_t a, uint64_t b)
+static int64_t size_of(uint64_t bytes)
 {
-    return a < EV_TIME_LIMIT && b < EV_TIME_LIMIT ? (int64_t)(a + b) : EV_NONE;
+    return bytes < EV_TIME_LIMIT ? (int64_t)bytes : EV_NONE;
 }
 
 /* A call with several messages has their sum, and only the facts that they share. */
-static void add_to_call(struct reading *reading, struct traffic added)
+static void add_to_call(struct traffic *sum, const struct traffic *message)
 {
-    if (reading->depth == 0)
+    if (sum->bytes == EV_NONE) {
+        *sum = *message;
         return;
-    struct traffic *sum = &reading->open[reading->depth - 1].traffic;
-    if (sum->bytes == EV_NONE)
-        *sum = added;
-    else
-        *sum = (struct traffic){sum->comm == added.comm ? added.comm : OTF2_UNDEFINED_COMM,
-                                add_bytes((uint64_t)sum->bytes, (uint64_t)added.bytes),
-                                sum->peer == added.peer ? added.peer : EV_NONE,
-                                sum->tag == added.tag ? added.tag : EV_NONE,
-                                sum->root == added.root ? added.root : EV_NONE};
+    }
+    sum->bytes = size_of((uint64_t)sum->bytes + (uint64_t)message->bytes);
+    sum->comm = sum->comm == message->comm ? sum->comm : OTF2_UNDEFINED_COMM;
+    sum->peer = sum->peer == message->peer ? sum->peer : EV_NONE;
+    sum->tag = sum->tag == message->tag ? sum->tag : EV_NONE;
 }
 
 static OTF2_CallbackCode add_message(struct reading *reading, struct str name, uint32_t peer,
                                      OTF2_CommRef comm, uint32_t tag, uint64_t length)
 {
-    struct traffic traffic = {comm, add_bytes(length, 0),
-                              otf2_world_rank(reading->definitions, comm, peer), tag, EV_NONE};
+    struct open_region message = {0, reading->now_ns, reading->position, NO_TRAFFIC};
 
-    add_event(reading, EV_INSTANT, name,
-              &(struct open_region){0, reading->now_ns, reading->position, traffic});
-    add_to_call(reading, traffic);
+    message.traffic.comm = comm;
+    message.traffic.bytes = size_of(length);
+    message.traffic.peer = otf2_world_rank(reading->definitions, comm, peer);
+    message.traffic.tag = tag;
+    add_event(reading, EV_INSTANT, name, &message);
+    if (reading->depth)
+        add_to_call(&reading->open[reading->depth - 1].traffic, &message.traffic);
     return OTF2_CALLBACK_SUCCESS;
+}
+
+/* Score-P counts a block for each member, less one if the call is in place, which it does not
+ * record. So the buffer's size is certain only where a rank sends or receives one block. */
+static int64_t buffer_size(OTF2_CollectiveOp operation, uint64_t sent, uint64_t received)
+{
+    if (operation == OTF2_COLLECTIVE_OP_BCAST)
+        return size_of(received);
+    return operation == OTF2_COLLECTIVE_OP_REDUCE && sent ? size_of(sent) : EV_NONE;
 }
 
 /* The library's callbacks have many parameters, and few matter here. */
@@ -187,8 +201,15 @@ static OTF2_CallbackCode on_collective(EVENT_PARAMETERS, OTF2_CollectiveOp opera
 {
     struct reading *reading = advance(context, tick, position);
 
-    add_to_call(reading, (struct traffic){comm, add_bytes(sent, received), EV_NONE, EV_NONE,
-                                          otf2_world_rank(reading->definitions, comm, root)});
+    if (reading->depth)
+        reading->open[reading->depth - 1].traffic =
+            (struct traffic){.comm = comm,
+                             .bytes = buffer_size(operation, sent, received),
+                             .peer = EV_NONE,
+                             .tag = EV_NONE,
+                             .root = otf2_world_rank(reading->definitions, comm, root),
+                             .sent = size_of(sent),
+                             .received = size_of(received)};
     return OTF2_CALLBACK_SUCCESS;
 }
 

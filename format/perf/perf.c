@@ -36,28 +36,46 @@ struct reading {
     struct buf module;    /* of the innermost */
 };
 
-static bool is_recording(struct str head)
+/* What a file of perf's is, if it is not perf script's output. */
+static const char *other_form(struct str head)
 {
-    return str_starts(head, STR("PERFILE2")) || str_starts(head, STR("2ELIFREP"));
+    if (str_starts(head, STR("PERFILE2")) || str_starts(head, STR("2ELIFREP")))
+        return "perf's own recording";
+    if (str_starts(head, STR("#")) && str_find(head, STR("\n# Total Lost Samples:")))
+        return "perf report's summary";
+    return NULL;
+}
+
+static bool is_sample(const struct perf_heading *heading)
+{
+    return !str_starts(heading->event, STR("PERF_RECORD_"));
+}
+
+/* A log's lines can have a number and a time too, and JSON can quote a sample. */
+static bool is_surely_heading(struct str text)
+{
+    struct perf_heading heading;
+    struct perf_frame frame;
+
+    if (!perf_parse_heading(text, &heading) || str_find(heading.command, STR("\"")))
+        return false;
+    if (heading.event.len)
+        return heading.period >= 0 || heading.cpu >= 0 || !heading.rest.len ||
+               !is_sample(&heading) || (perf_parse_frame(heading.rest, &frame) && frame.module.len);
+    return str_starts(heading.rest, STR("  ")) && perf_parse_frame(heading.rest, &frame);
 }
 
 static enum trace_match recognise(const struct trace_file *file)
 {
     struct str head = file->head;
     struct str text;
-    struct perf_heading heading;
-    struct perf_frame frame;
 
-    if (is_recording(head))
+    if (other_form(head))
         return TRACE_ADVICE;
-    if (str_starts(str_trim(head), STR("# ========")) && str_find(head, STR("# captured on")) &&
-        !str_find(head, STR("# Overhead")))
+    if (str_starts(str_trim(head), STR("# ========")) && str_find(head, STR("# captured on")))
         return TRACE_YES;
     for (int tried = 0; tried < LINES_TO_RECOGNISE && lines_take(&head, &text);) {
-        /* The first test keeps out JSON that quotes such a line. */
-        if (!str_find(text, STR("\"")) && perf_parse_heading(text, &heading) &&
-            (heading.event.len ? heading.period >= 0 || heading.cpu >= 0 || !heading.rest.len
-                               : perf_parse_frame(heading.rest, &frame) && frame.module.len))
+        if (is_surely_heading(text))
             return TRACE_YES;
         tried += text.ptr[0] != '#';
     }
@@ -67,11 +85,6 @@ static enum trace_match recognise(const struct trace_file *file)
 static bool counts_time(struct str event)
 {
     return str_is(event, "cpu-clock") || str_is(event, "task-clock");
-}
-
-static bool is_sample(const struct perf_heading *heading)
-{
-    return !str_starts(heading->event, STR("PERF_RECORD_"));
 }
 
 /* Of several events, a clock makes the best profile. Failing that, the first does. */
@@ -256,9 +269,9 @@ static void add_notes(const struct reading *reading)
 
 static bool read_file(struct trace_file *file, struct ingest *ingest, struct error *error)
 {
-    if (is_recording(file->head))
-        return error_set(error, "%s: byte 0: this is perf's own recording; print it with: %s",
-                         file->input->name, HOW_TO_PRINT);
+    if (other_form(file->head))
+        return error_set(error, "%s: byte 0: this is %s; print the samples with: %s",
+                         file->input->name, other_form(file->head), HOW_TO_PRINT);
     struct reading reading = {ingest, .lines = lines_open(file, ingest, error)};
 
     reading.lines.is_whole = is_whole;

@@ -46,6 +46,8 @@ static bool parse_thread(struct str text, struct perf_heading *heading)
         take_last_word(&text);
         word = take_last_word(&text);
     }
+    if (is_all(word, is_letter)) /* -F +misc */
+        word = take_last_word(&text);
     if (take_prefix(&word, STR("["))) {
         if (!take_suffix(&word, STR("]")) || !parse_i64(word, &heading->cpu))
             return false;

@@ -27,6 +27,7 @@ struct capture {
     enum strace_clock clock;
     int64_t first_ns;
     int64_t latest_ns;
+    bool has_durations;
 };
 
 struct reading {
@@ -146,9 +147,12 @@ static void end_call(struct reading *reading, struct task *task, struct strace_e
 {
     struct capture *capture = reading->capture;
 
-    reading->broken_off = ending.outcome == STRACE_BROKEN_OFF ? task : NULL;
-    if (ending.outcome == STRACE_UNTIMED)
+    /* Once a call has had a duration, a result without one is the program's own text. */
+    bool is_untimed = ending.outcome == STRACE_UNTIMED;
+    if (is_untimed && !capture->has_durations)
         lines_fail(&reading->lines, "the call has no duration; " HOW_TO_RECORD);
+    capture->has_durations |= ending.outcome == STRACE_RETURNED;
+    reading->broken_off = is_untimed || ending.outcome == STRACE_BROKEN_OFF ? task : NULL;
     if (ending.outcome == STRACE_MOVED)
         task->call.len = 0;
     if (ending.outcome != STRACE_RETURNED || task->call.len == 0)
@@ -226,11 +230,21 @@ static bool place_in_time(struct reading *reading, struct strace_line *line)
     return true;
 }
 
+/* A call whose line is never finished has no known end. */
+static void drop_broken_off(struct reading *reading)
+{
+    if (!reading->broken_off)
+        return;
+    ingest_count_fault(reading->capture->ingest, &stray_line, reading->broken_off->position);
+    reading->broken_off->call.len = 0;
+    reading->broken_off = NULL;
+}
+
 static void read_timed_line(struct reading *reading, const struct strace_line *line)
 {
     struct task *task = task_of(reading, line);
 
-    reading->broken_off = NULL;
+    drop_broken_off(reading);
     reading->in_summary = false;
     if (line->command.len)
         buf_set(&task->command, line->command);
@@ -269,8 +283,10 @@ static void read_untimed_line(struct reading *reading, struct str text)
 
 static bool is_whole(struct str text)
 {
-    return str_ends(text, STR(" +++")) || str_ends(text, STR(" total")) ||
-           strace_parse_ending(text).outcome == STRACE_RETURNED;
+    struct strace_line line;
+
+    return (strace_parse_line(text, &line) && line.form == STRACE_EXIT) ||
+           str_ends(text, STR(" total")) || strace_parse_ending(text).outcome == STRACE_RETURNED;
 }
 
 static void release(void *state)
@@ -313,6 +329,7 @@ static bool read_file(struct trace_file *file, struct ingest *ingest, struct err
         if (attached)
             tasks_get(&reading.capture->tasks, attached);
     }
+    drop_broken_off(&reading);
     if (error->failed)
         ingest_reader_state(ingest, NULL);
     return lines_close(&reading.lines);

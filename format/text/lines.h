@@ -14,9 +14,9 @@ struct lines {
     bool (*is_whole)(struct str line);
     int64_t number; /* of the last line returned, from 1 */
     bool is_cut;    /* the input ended early; with --partial that is no error */
+    bool at_end;    /* there are no more newlines, so the last line returned had none */
 
     char newline;
-    bool at_end;
     struct buf held;
     size_t used;
     struct error ending; /* met while reading ahead, and reported after the lines before it */

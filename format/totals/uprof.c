@@ -121,9 +121,7 @@ static void read_row(struct reading *reading, struct str text)
                     record->count;
 
     total.position = reading->lines.number;
-    if (reading->lines.at_end) { /* other sections always follow */
-        lines_end_early(&reading->lines);
-    } else if (is_split && is_title(record)) {
+    if (is_split && is_title(record)) {
         reading->stage = AFTER_TABLE;
     } else if (is_split && record->count == reading->column_count &&
                parse_time(record->cells[reading->time_column], &total.ns)) {
@@ -135,14 +133,18 @@ static void read_row(struct reading *reading, struct str text)
     }
 }
 
-/* uProf ends its report without a newline. */
+/* uProf ends its report with a row of figures, and no newline. */
 static bool is_whole(struct str text)
 {
     bool in_quotes = false;
+    bool has_figure = false;
 
-    for (size_t i = 0; i < text.len; i++)
+    for (size_t i = 0; i < text.len; i++) {
         in_quotes ^= text.ptr[i] == '"';
-    return !in_quotes;
+        has_figure |= !in_quotes && is_digit(text.ptr[i]);
+    }
+    return !in_quotes && has_figure &&
+           (str_ends(text, STR("\"")) || is_digit(text.ptr[text.len - 1]));
 }
 
 static bool is_empty_row(struct str text)
@@ -161,7 +163,9 @@ static bool read_file(struct trace_file *file, struct ingest *ingest, struct err
     for (struct str text; lines_next(&reading.lines, &text);) {
         if (is_empty_row(text))
             continue;
-        if (reading.stage == BEFORE_TABLE)
+        if (reading.lines.at_end && reading.stage != AFTER_TABLE) /* other sections follow it */
+            lines_end_early(&reading.lines);
+        else if (reading.stage == BEFORE_TABLE)
             read_title(&reading, text);
         else if (reading.stage == AFTER_TITLE)
             read_heading(&reading, text);
