@@ -33,6 +33,7 @@ reads_however_saved() {
 refuses_cut() {
     awk -v last="$2" 'NR < last; NR == last { printf "%s", substr($0, 1, length($0) / 2) }' "$1" >cut.txt
     run -1 trace2ev cut.txt -o cut.ev
+    # shellcheck disable=SC2154
     contains "$output" "cut.txt: line $2: the trace is cut short"
     run -0 trace2ev --partial cut.txt -o cut.ev
     contains "$output" "cut at line $2"

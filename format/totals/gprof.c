@@ -30,23 +30,25 @@ static bool skip_preamble(struct lines *lines)
     return false;
 }
 
+static bool skip_two_figures(struct str *text)
+{
+    struct str first = take_word(text);
+    struct str second = take_word(text);
+    int64_t unused;
+
+    return totals_parse(first, 0, &unused) && totals_parse(second, 0, &unused);
+}
+
 /* A function that was not compiled with -pg has no calls, and no times per call. */
 static bool parse_row(struct str text, struct str *name, struct total *total)
 {
-    int64_t unused;
-
-    if (!totals_parse(take_word(&text), 0, &unused) ||
-        !totals_parse(take_word(&text), 0, &unused) ||
-        !totals_parse(take_word(&text), 9, &total->ns))
+    if (!skip_two_figures(&text) || !totals_parse(take_word(&text), 9, &total->ns))
+        return false;
+    take_while(&text, is_space);
+    if (text.len && is_digit(text.ptr[0]) &&
+        !(totals_parse(take_word(&text), 0, &total->count) && skip_two_figures(&text)))
         return false;
     *name = str_trim(text);
-    if (name->len && is_digit(name->ptr[0])) {
-        if (!totals_parse(take_word(&text), 0, &total->count) ||
-            !totals_parse(take_word(&text), 0, &unused) ||
-            !totals_parse(take_word(&text), 0, &unused))
-            return false;
-        *name = str_trim(text);
-    }
     return name->len > 0;
 }
 

@@ -143,8 +143,7 @@ static bool is_whole(struct str text)
         in_quotes ^= text.ptr[i] == '"';
         has_figure |= !in_quotes && is_digit(text.ptr[i]);
     }
-    return !in_quotes && has_figure &&
-           (str_ends(text, STR("\"")) || is_digit(text.ptr[text.len - 1]));
+    return !in_quotes && has_figure;
 }
 
 static bool is_empty_row(struct str text)
