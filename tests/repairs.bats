@@ -204,6 +204,8 @@ spread() {
     same "$(trace2ev fits.json | evmerge | evcat | columns name | wc -c)" 16700001
     run -1 trace2ev --memory 16M fits.json -o out.ev
     contains "$output" "--memory"
+    { printf '[{"ph":"X","ts":1,"dur":2.5,"args":{"dims":['; seq -s, 2000000; printf ']}}]'; } >numbers.json
+    same "$(trace2ev numbers.json | evcat | columns dur_ns)" 2500
     large 20000000 >large.json
     run -1 trace2ev large.json -o out.ev
     contains "$output" "byte 1: an event is larger than the limit of 16 MiB"

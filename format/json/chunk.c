@@ -7,6 +7,8 @@ enum {
 };
 /* A longer element is unlikely to come again. */
 #define LEARNT_MAX (64 * KIB)
+/* Tokens can take ten times the text. */
+#define TOKENISED_MAX (256 * KIB)
 
 static const struct ingest_fault unmendable = {
     "unmendable-event", INGEST_SET_ASIDE, "whose unescaped quotes leave the fields in doubt",
@@ -79,11 +81,17 @@ static inline void add_element(struct chunk *chunk, void *meaning, size_t number
 static void add_parsed(struct chunk *chunk, struct str json, struct str separator)
 {
     bool learns = separator.len && chunk->scanner && json.len + separator.len <= LEARNT_MAX;
+    struct decimal *room = number_room(chunk);
+    size_t numbers = 0;
 
     chunk->key.len = chunk->layout.len = 0;
-    json_tokenise(&chunk->tokens, json);
-    size_t numbers = form_split(&chunk->tokens, chunk->dialect->literal_keys,
-                                learns ? &chunk->key : NULL, &chunk->layout, number_room(chunk));
+    if (json.len > TOKENISED_MAX) {
+        form_add_literal_layout(&chunk->layout, json);
+    } else {
+        json_tokenise(&chunk->tokens, json);
+        numbers = form_split(&chunk->tokens, chunk->dialect->literal_keys,
+                             learns ? &chunk->key : NULL, &chunk->layout, room);
+    }
     if (!learns) {
         add_element(chunk, chunk->dialect->describe(buf_str(&chunk->layout), &chunk->passing),
                     numbers);

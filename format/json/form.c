@@ -2,6 +2,7 @@
 
 #include "common/mem.h"
 #include "format/args.h"
+#include "format/json/check.h"
 
 struct form_branch {
     uint64_t edge; /* the parent's id, the place and the symbol */
@@ -83,6 +84,22 @@ size_t form_split(const struct json *json, const char *const *literal_keys, stru
     if (key)
         buf_add_str(key, str_between(in_key, end));
     return count;
+}
+
+void form_add_literal_layout(struct buf *layout, struct str object)
+{
+    const char *end = object.ptr + object.len - 1;
+    const char *at = object.ptr + 1;
+
+    buf_room(layout, object.len);
+    for (const char *quote; (quote = memchr(at, '"', (size_t)(end - at)));) {
+        size_t len;
+        json_check(str_between(quote, end), &len);
+        add_without_space(layout, at, quote);
+        buf_add(layout, quote, len);
+        at = quote + len;
+    }
+    add_without_space(layout, at, end);
 }
 
 static uint64_t edge_of(const struct form *parent, uint32_t at, char symbol)

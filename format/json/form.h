@@ -52,6 +52,9 @@ size_t forms_bytes(const struct forms *forms);
 size_t form_split(const struct json *json, const char *const *literal_keys, struct buf *key,
                   struct buf *layout, struct decimal numbers[FORM_HOLES_MAX]);
 
+/* The same without holes, and without the memory that tokens take. `object` must be valid. */
+void form_add_literal_layout(struct buf *layout, struct str object);
+
 /* The form with this key, which is added with a NULL meaning if it is new. */
 struct form *forms_learn(struct forms *forms, struct str key);
 

@@ -7,6 +7,7 @@
 #include "common/mem.h"
 #include "common/number.h"
 #include "format/stream/decoder.h"
+#include "format/stream/head.h"
 #include "format/stream/wire.h"
 
 #define BUFFER_SIZE (128 * KIB)
@@ -37,7 +38,7 @@ struct ev_reader {
     struct ev_sources sources;
     size_t first_source; /* of the head being read */
     struct ev_section *section;
-    struct buf scratch[2];
+    struct head_reader head;
 };
 
 bool ev_is_stream(struct str head)
@@ -133,8 +134,7 @@ void ev_reader_free(struct ev_reader *reader)
     decoder_free(&reader->decoder);
     XXH3_freeState(reader->hash);
     ev_sources_free(&reader->sources);
-    buf_free(&reader->scratch[0]);
-    buf_free(&reader->scratch[1]);
+    head_reader_free(&reader->head);
     mem_free(reader);
 }
 
@@ -234,14 +234,11 @@ static void make_section(struct ev_reader *reader)
     reader->section = section;
 }
 
-static struct ev_source *add_source(struct ev_reader *reader, struct str name)
+static bool has_room_for_source(struct ev_reader *reader)
 {
-    struct ev_source *source = ev_sources_add(&reader->sources, name);
-
-    if (!source)
-        error_set(&reader->error, "%s: more than %d sources; analyse the job in parts",
-                  reader->input->name, EV_SOURCES_MAX);
-    return source;
+    return reader->sources.count < EV_SOURCES_MAX ||
+           error_set(&reader->error, "%s: more than %d sources; analyse the job in parts",
+                     reader->input->name, EV_SOURCES_MAX);
 }
 
 /* Fails, or with `partial` makes a section that records the loss. */
@@ -258,10 +255,10 @@ static bool handle_cut(struct ev_reader *reader, const char *at)
                              reader->input->name, offset);
     end_section(reader, at);
     reader->place = BETWEEN_STREAMS;
-    struct ev_source *lost = add_source(reader, str_of(reader->input->name));
-    if (!lost)
+    if (!has_room_for_source(reader))
         return false;
-    struct buf *text = &reader->scratch[0];
+    struct ev_source *lost = ev_sources_add(&reader->sources, str_of(reader->input->name));
+    struct buf *text = &reader->decoder.scratch;
     text->len = 0;
     buf_printf(text,
                "the stream was cut at byte %" PRIu64 ", so the figures cover only what came "
@@ -334,50 +331,14 @@ static bool read_end(struct ev_reader *reader, struct varint_cursor *cursor)
             decoder_damaged(&reader->decoder, "the counts in its end record are wrong"));
 }
 
-static struct str next_text(struct ev_reader *reader, struct varint_cursor *cursor, int scratch)
+static bool read_head_line(struct ev_reader *reader)
 {
-    return wire_next_text(cursor, reader->decoder.next - 1, &reader->scratch[scratch]);
-}
+    struct str line = reader->decoder.line;
 
-static void read_source(struct ev_reader *reader, struct varint_cursor *cursor)
-{
-    uint32_t flags = (uint32_t)varint_next(cursor);
-    int64_t rank = wire_next_optional(cursor);
-    int64_t world_size = (int64_t)(varint_next(cursor) & INT32_MAX);
-    int64_t origin_ns = unzigzag(varint_next(cursor));
-    struct ev_source *source = add_source(reader, next_text(reader, cursor, 0));
-
-    if (!source)
-        return;
-    source->flags = flags;
-    source->rank = rank;
-    source->world_size = world_size;
-    source->origin_ns = origin_ns;
-    ev_sources_settle_rank(&reader->sources, source);
-    cursor->bad |= origin_ns != EV_NONE && (!ev_times_fit(origin_ns, 0) || source->rank == EV_NONE);
-}
-
-/* A property or a note belongs to the source before it. */
-static void describe_source(struct ev_reader *reader, struct varint_cursor *cursor, char type)
-{
-    struct ev_sources *sources = &reader->sources;
-    struct ev_note note = {0};
-
-    if (sources->count == reader->first_source) {
-        cursor->bad = true;
-        return;
-    }
-    if (type == WIRE_NOTE) {
-        uint64_t severity = varint_next(cursor);
-        note.severity = (enum ev_severity)MIN(severity, EV_DOUBT);
-        note.count = varint_next(cursor);
-    }
-    note.code = next_text(reader, cursor, 0);
-    note.text = next_text(reader, cursor, 1);
-    if (type == WIRE_NOTE)
-        ev_source_add_note(sources, sources->all[sources->count - 1], &note);
-    else
-        ev_source_set(sources, sources->all[sources->count - 1], note.code, note.text);
+    if (line.ptr[0] == WIRE_SOURCE ? !has_room_for_source(reader)
+                                   : reader->sources.count == reader->first_source)
+        return false;
+    return head_read(&reader->head, line, &reader->sources);
 }
 
 static void begin_body(struct ev_reader *reader)
@@ -437,10 +398,8 @@ static bool read_line(struct ev_reader *reader)
             cursor.bad = true;
         else if (type == WIRE_BODY)
             begin_body(reader);
-        else if (type == WIRE_SOURCE)
-            read_source(reader, &cursor);
         else
-            describe_source(reader, &cursor, type);
+            cursor.bad = !read_head_line(reader);
         break;
     case WIRE_EVENT: cursor.bad = true; break;
     default: break; /* a record of a later version */

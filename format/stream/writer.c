@@ -6,6 +6,7 @@
 #include "common/diag.h"
 #include "common/lz4_frame.h"
 #include "common/mem.h"
+#include "format/stream/head.h"
 #include "format/stream/wire.h"
 
 /* The type, the newline, and every field but the values. */
@@ -115,27 +116,14 @@ void ev_writer_finish(struct ev_writer *writer)
 
 static void write_source(struct ev_writer *writer, const struct ev_source *source)
 {
-    struct buf *out = &writer->block;
-
-    buf_add_char(out, WIRE_SOURCE);
-    wire_add_number(out, source->flags);
-    wire_add_optional(out, source->rank);
-    wire_add_number(out, (uint64_t)source->world_size);
-    wire_add_number(out, zigzag(source->origin_ns));
-    wire_add_text(out, source->name);
+    head_add_source(&writer->block, source);
     end_line(writer);
     for (const struct ev_property *known = source->properties; known; known = known->next) {
-        buf_add_char(out, WIRE_PROPERTY);
-        wire_add_text(out, known->key);
-        wire_add_text(out, known->value);
+        head_add_property(&writer->block, known);
         end_line(writer);
     }
     for (const struct ev_note *note = source->notes; note; note = note->next) {
-        buf_add_char(out, WIRE_NOTE);
-        wire_add_number(out, note->severity);
-        wire_add_number(out, note->count);
-        wire_add_text(out, note->code);
-        wire_add_text(out, note->text);
+        head_add_note(&writer->block, note);
         end_line(writer);
     }
 }

@@ -74,6 +74,9 @@ int main(int argc, char **argv)
     if (options.ingest.rank != EV_NONE && plan.count > 1)
         die_usage("--rank is for one source, and there are %zu; convert each on its own",
                   plan.count);
+    if (plan.count > EV_SOURCES_MAX)
+        die("%s: more than %d sources; convert the job in parts",
+            plan.captures[EV_SOURCES_MAX].name, EV_SOURCES_MAX);
     for (size_t i = 0; i < plan.count; i++) {
         for (const struct capture_file *file = plan.captures[i].files; file; file = file->next)
             cli_refuse_to_replace(cli->output_path, file->path);
