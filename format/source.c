@@ -9,15 +9,22 @@ static struct str share(struct ev_sources *sources, struct str text)
     return map_key_of(&sources->texts, map_put(&sources->texts, text, NULL));
 }
 
+struct ev_source *ev_source_new(struct ev_sources *owner, struct str name)
+{
+    struct ev_source *source = arena_alloc(&owner->arena, sizeof *source);
+
+    source->name = arena_copy(&owner->arena, name);
+    source->rank = source->origin_ns = EV_NONE;
+    return source;
+}
+
 struct ev_source *ev_sources_add(struct ev_sources *sources, struct str name)
 {
     if (sources->count == EV_SOURCES_MAX)
         return NULL;
-    struct ev_source *source = arena_alloc(&sources->arena, sizeof *source);
+    struct ev_source *source = ev_source_new(sources, name);
 
     source->index = (uint32_t)sources->count;
-    source->name = arena_copy(&sources->arena, name);
-    source->rank = source->origin_ns = EV_NONE;
     sources->all = mem_grow(sources->all, &sources->capacity, sources->count + 1, sizeof(void *));
     sources->all[sources->count++] = source;
     return source;

@@ -64,7 +64,9 @@ struct ev_sources {
     struct arena arena;
 };
 
-/* A source with no rank and no origin, or NULL if there are EV_SOURCES_MAX already. */
+/* A source with no rank and no origin, which `owner` frees but does not list. */
+struct ev_source *ev_source_new(struct ev_sources *owner, struct str name);
+/* The same, listed; or NULL if there are EV_SOURCES_MAX already. */
 struct ev_source *ev_sources_add(struct ev_sources *sources, struct str name);
 /* Adds a copy of a source that something else owns. NULL as above. */
 struct ev_source *ev_sources_add_copy(struct ev_sources *sources, const struct ev_source *original);

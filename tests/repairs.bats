@@ -216,4 +216,5 @@ spread() {
     seq 0 65536 | sed 's/.*/{"kind":"op","rank":&,"start_ns":1}/' >many.json
     run -1 trace2ev many.json -o out.ev
     contains "$output" "more than 65536 sources"
+    same "$(head -n 65536 many.json | trace2ev | evmerge | evcat | columns rank | sed -n '$p;$=' | xargs)" "65535 65536"
 }

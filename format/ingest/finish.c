@@ -37,6 +37,8 @@ static struct source_list list_sources(struct ingest *ingest)
         if (source->keep_empty)
             list.all[list.count++] = source;
     }
+    if (list.count > EV_SOURCES_MAX)
+        ingest_die_of_too_many_sources(ingest->name);
     if (list.count == 0)
         list.all[list.count++] = ingest_source(ingest, 0);
     qsort(list.all, list.count, sizeof(void *), by_order);

@@ -104,6 +104,11 @@ void **ingest_reader_state(struct ingest *ingest, void (*release)(void *state))
     return &ingest->reader_state;
 }
 
+void ingest_die_of_too_many_sources(const char *name)
+{
+    die("%s: more than %d sources; convert the job in parts", name, EV_SOURCES_MAX);
+}
+
 struct ingest_source *ingest_source(struct ingest *ingest, int64_t key)
 {
     bool added;
@@ -111,10 +116,11 @@ struct ingest_source *ingest_source(struct ingest *ingest, int64_t key)
     pthread_mutex_lock(&ingest->lock);
     struct ingest_source *found = map_put(&ingest->sources, MAP_KEY(key), &added);
     if (added) {
-        found->source = ev_sources_add(&ingest->owner, str_of(ingest->name));
+        /* One more than the limit, since source 0 may only hold what the others share. */
+        if (ingest->sources.count > EV_SOURCES_MAX + 1)
+            ingest_die_of_too_many_sources(ingest->name);
+        found->source = ev_source_new(&ingest->owner, str_of(ingest->name));
         found->order = key;
-        if (!found->source)
-            die("%s: more than %d sources; convert the job in parts", ingest->name, EV_SOURCES_MAX);
     }
     pthread_mutex_unlock(&ingest->lock);
     return found;

@@ -53,6 +53,8 @@ struct ingest_source {
 /* The source that the reader knows by `key`, made if it is new. An input with one source uses 0.
  * Only finding it is thread-safe, not changing it. */
 struct ingest_source *ingest_source(struct ingest *ingest, int64_t key);
+/* Ends the program, naming the input that passed the limit. */
+_Noreturn void ingest_die_of_too_many_sources(const char *name);
 /* What owns the sources, for ev_source_set and ev_source_add_note. */
 struct ev_sources *ingest_sources(struct ingest *ingest);
 

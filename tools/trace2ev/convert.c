@@ -61,8 +61,7 @@ static struct ev_source *admit(void *context, const struct ev_source *original)
                   STR_ARG(original->name));
     struct ev_source *source = ev_sources_add_copy(&conversion->written, original);
     if (!source)
-        die("%.*s: more than %d sources; convert the job in parts", STR_ARG(original->name),
-            EV_SOURCES_MAX);
+        ingest_die_of_too_many_sources(conversion->plan->captures[worker->capture].name);
     ev_sources_settle_rank(&conversion->written, source);
     for (const struct ev_note *note = source->notes; note; note = note->next)
         ev_print_finding(&conversion->printer, source, note);

@@ -75,8 +75,7 @@ int main(int argc, char **argv)
         die_usage("--rank is for one source, and there are %zu; convert each on its own",
                   plan.count);
     if (plan.count > EV_SOURCES_MAX)
-        die("%s: more than %d sources; convert the job in parts",
-            plan.captures[EV_SOURCES_MAX].name, EV_SOURCES_MAX);
+        ingest_die_of_too_many_sources(plan.captures[EV_SOURCES_MAX].name);
     for (size_t i = 0; i < plan.count; i++) {
         for (const struct capture_file *file = plan.captures[i].files; file; file = file->next)
             cli_refuse_to_replace(cli->output_path, file->path);
