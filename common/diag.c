@@ -1,6 +1,7 @@
 #include "common/diag.h"
 
 #include <assert.h>
+#include <inttypes.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -36,6 +37,15 @@ bool error_set(struct error *error, const char *format, ...)
     fill(error, false, format, args);
     va_end(args);
     return false;
+}
+
+bool error_set_in_line(struct error *error, const char *file, int64_t line, const char *format,
+                       va_list args)
+{
+    char text[sizeof error->text];
+
+    vsnprintf(text, sizeof text, format, args);
+    return error_set(error, "%s: line %" PRId64 ": %s", file, line, text);
 }
 
 bool error_set_cut(struct error *error, const char *format, ...)

@@ -6,6 +6,8 @@
 #ifndef COMMON_DIAG_H
 #define COMMON_DIAG_H
 
+#include <stdarg.h>
+
 #include "common/base.h"
 
 enum exit_status {
@@ -26,6 +28,9 @@ struct error {
 /* Both return false, for `return error_set(...)`. The form is "file: place: fault; remedy". */
 bool error_set(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 bool error_set_cut(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The same as error_set, after "file: line N: ". */
+bool error_set_in_line(struct error *error, const char *file, int64_t line, const char *format,
+                       va_list args) PRINTF_LIKE(4, 0);
 
 void diag_set_program(const char *name);
 const char *diag_program(void);

@@ -49,10 +49,11 @@ simulate() {
 2 0 1700000000000000000"
 }
 
-@test "the result does not depend on the memory" {
+@test "a long archive stays within --memory, with the same result" {
     simulate 60000
     trace2ev job -o roomy.ev
-    trace2ev --memory 16M job | cmp - roomy.ev
+    command time -f %M -o peak trace2ev --memory 16M job | cmp - roomy.ev
+    [ -n "${SANITIZED:-}" ] || [ "$(cat peak)" -le 16384 ]
     contains "$(evkern --kind mpi roomy.ev | columns name,count,total_ns)" "MPI_Allreduce 180000 2700000000"
 }
 

@@ -1,8 +1,6 @@
 #include "format/csv/table.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <strings.h>
 
 #include "common/mem.h"
@@ -197,14 +195,12 @@ void csv_table_pool_habits(struct csv_table *table, int first)
 
 bool csv_table_fail(struct csv_table *table, const char *format, ...)
 {
-    char text[sizeof table->error->text];
     va_list args;
 
     va_start(args, format);
-    vsnprintf(text, sizeof text, format, args);
+    error_set_in_line(table->error, table->input->name, table->line, format, args);
     va_end(args);
-    return error_set(table->error, "%s: line %" PRId64 ": %s", table->input->name, table->line,
-                     text);
+    return false;
 }
 
 static void read_block(struct csv_table *table)

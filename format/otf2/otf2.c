@@ -77,9 +77,11 @@ static bool read_local_definitions(struct archive *archive, const struct otf2_lo
 
     if (!check_part(archive, location, ".def", false))
         return false;
+    if (access(buf_c_str(&archive->part), F_OK) != 0)
+        return true; /* asked for one that is absent, the library leaks a buffer of megabytes */
     OTF2_DefReader *local = OTF2_Reader_GetDefReader(archive->reader, location->id);
     if (!local)
-        return access(buf_c_str(&archive->part), F_OK) != 0 || fail_in_part(archive);
+        return fail_in_part(archive);
     OTF2_ErrorCode status = OTF2_Reader_ReadAllLocalDefinitions(archive->reader, local, &count);
     OTF2_Reader_CloseDefReader(archive->reader, local);
     return status == OTF2_SUCCESS || fail_in_part(archive);

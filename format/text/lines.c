@@ -1,8 +1,6 @@
 #include "format/text/lines.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
-#include <stdio.h>
 
 #define READ_SIZE (64 * KIB)
 
@@ -32,14 +30,12 @@ bool lines_close(struct lines *lines)
 
 bool lines_fail(struct lines *lines, const char *format, ...)
 {
-    char text[sizeof lines->error->text];
     va_list args;
 
     va_start(args, format);
-    vsnprintf(text, sizeof text, format, args);
+    error_set_in_line(lines->error, lines->input->name, lines->number, format, args);
     va_end(args);
-    return error_set(lines->error, "%s: line %" PRId64 ": %s", lines->input->name, lines->number,
-                     text);
+    return false;
 }
 
 void lines_end_early(struct lines *lines)

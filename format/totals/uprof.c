@@ -162,7 +162,7 @@ static bool read_file(struct trace_file *file, struct ingest *ingest, struct err
     for (struct str text; lines_next(&reading.lines, &text);) {
         if (is_empty_row(text))
             continue;
-        if (reading.lines.at_end && reading.stage != AFTER_TABLE) /* other sections follow it */
+        if (reading.lines.at_end && reading.stage == IN_TABLE) /* other sections follow it */
             lines_end_early(&reading.lines);
         else if (reading.stage == BEFORE_TABLE)
             read_title(&reading, text);
