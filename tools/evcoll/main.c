@@ -1,0 +1,159 @@
+/* evcoll: which rank is late to collectives, and what that costs the others. */
+#include <inttypes.h>
+
+#include "common/number.h"
+#include "format/analysis/no_work.h"
+#include "format/stream/stage.h"
+#include "tools/evcoll/views.h"
+
+#define UNUSUAL_SKEW_NS NS_PER_S
+
+enum {
+    BY_DEFAULT = -1,
+    BY_RANK,
+    BY_OP,
+    BY_GROUP,
+    BY_STEP
+};
+
+static int by = BY_DEFAULT;
+static int64_t instances = EV_NONE;
+static int64_t startup_ns = COLLECTIVE_STARTUP_NS;
+
+static const struct cli_tool tool = {
+    .name = "evcoll",
+    .summary = "find the rank that is late to collectives",
+    .description =
+        "Matches each collective across ranks. Its shortest duration is the transfer time, and "
+        "the rank that has it arrived last; the others' time beyond that is waiting, caused by "
+        "the late rank. The ranks need no common clock, and no evmerge.",
+    .features = CLI_READS_STREAM | CLI_REPORTS,
+    .options =
+        (const struct cli_option[]){
+            {"by", 0, CLI_CHOICE, "KEY", "what each row is for; the default is rank", &by,
+             .choices = (const char *const[]){"rank", "op", "group", "step", NULL}},
+            {"instances", 0, CLI_COUNT, "N", "list the N collectives with the most waiting",
+             .target = &instances},
+            {"startup", 0, CLI_DURATION, "DURATION",
+             "a wait this long for a rank's first collective is start-up skew (500ms)",
+             .target = &startup_ns},
+            {0},
+        },
+    .examples =
+        (const struct cli_example[]){
+            {"trace2ev rank*.json | evcoll", "Who keeps the others waiting."},
+            {"evcoll --by step job.ev", "Whether it is always the same rank."},
+            {"evcoll --by op job.ev", "Bytes and bandwidth of each operation."},
+            {0},
+        },
+};
+
+static void view_by_rank(const struct view_request *request)
+{
+    static const struct report_column columns[] = {
+        {.name = "rank", .type = REPORT_NUMBER},
+        {.name = "collectives", .type = REPORT_NUMBER},
+        {.name = "comm_total_ns", .type = REPORT_NS},
+        {.name = "wait_ns", .type = REPORT_NS},
+        {.name = "late_count", .type = REPORT_NUMBER},
+        {.name = "caused_wait_ns", .type = REPORT_NS},
+        {.name = "startup_wait_ns", .type = REPORT_NS, .dispensable = 2},
+        {.name = "unmatched", .type = REPORT_NUMBER, .dispensable = 3},
+        {.name = "device", .type = REPORT_NUMBER, .dispensable = 1},
+        {.name = "source", .type = REPORT_PATH, .dispensable = 4},
+    };
+    const struct collective_summary *summary = collectives_summary(request->all);
+
+    collectives_match(request->all, request->startup_ns, NULL, NULL);
+    struct report *report = report_open(request->out, request->format, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < summary->rank_count; i++) {
+        const struct collective_rank *rank = summary->ranks[i];
+        report_int(report, rank->lane.source->rank);
+        report_int(report, rank->collectives);
+        report_int(report, rank->comm_total_ns);
+        report_int(report, rank->wait_ns);
+        report_int(report, rank->late_count);
+        report_int(report, rank->caused_wait_ns);
+        report_int(report, rank->startup_wait_ns);
+        report_int(report, rank->unmatched);
+        report_int(report, rank->lane.device);
+        report_text(report, rank->lane.source->name);
+    }
+    const struct collective_rank *late = summary->straggler;
+    if (late)
+        report_conclude(report,
+                        "Rank %" PRId64 " arrives last in %" PRId64 " of %" PRId64
+                        " collectives and causes %s of the %s of waiting.",
+                        late->lane.source->rank, late->late_count, late->collectives,
+                        readable_ns(late->caused_wait_ns).text, readable_ns(summary->wait_ns).text);
+    report_close(report);
+}
+
+static void explain_what_is_left_out(const struct collective_summary *summary)
+{
+    if (summary->startup_instances)
+        diag_note("%s of waiting for a rank's first collective is start-up skew; it is in "
+                  "startup_wait_ns and no other figure, and --startup sets the threshold",
+                  readable_ns(summary->startup_wait_ns).text);
+    if (summary->unmatched_calls)
+        diag_note("unmatched calls left out: %" PRId64 "; some rank of their group lacks them, as "
+                  "when ranks begin or stop recording at different moments",
+                  summary->unmatched_calls);
+    if (summary->point_to_point_calls)
+        diag_note("point-to-point calls left out: %" PRId64, summary->point_to_point_calls);
+    if (summary->shared_instances && summary->largest_skew_ns > UNUSUAL_SKEW_NS)
+        diag_warn("collectives were matched by order on clocks %s apart; check that the traces are "
+                  "of the same steps of one run",
+                  readable_ns(summary->largest_skew_ns).text);
+}
+
+static void explain_no_comparison(const struct collective_summary *summary, struct ev_reader *in)
+{
+    const uint64_t *counts = ev_reader_kind_counts(in);
+
+    ev_explain_no_timeline(in);
+    if (summary->rank_count == 0 && !counts[EV_KERNEL] && !counts[EV_MPI])
+        diag_note("the input has no kernels or MPI calls, so no collectives; record device "
+                  "activity or MPI, and keep them in any filter upstream");
+    else if (summary->rank_count == 0)
+        diag_note("the input has no collectives; if evkern lists communication kernels as "
+                  "compute, name them with trace2ev --comm REGEX");
+    else if (summary->shared_instances + summary->startup_instances == 0)
+        diag_note("no collective was found on two ranks, so waiting cannot be told from transfer; "
+                  "give the traces of all ranks, from the same steps");
+}
+
+int main(int argc, char **argv)
+{
+    const struct cli *cli = stage_parse(&tool, argc, argv);
+
+    if (by != BY_DEFAULT && instances != EV_NONE)
+        die_usage("--by and --instances are different reports; give one of them");
+    struct ev_reader *in = stage_open_input(cli, COLLECTIVE_KINDS);
+    size_t memory = MIN(mem_available() / 4, 32 * MIB);
+    struct view_request request = {collectives_new(ev_reader_sources(in), memory), startup_ns,
+                                   memory / 2, cli_open_output(cli), cli->format};
+    struct ev_event event;
+
+    mem_set_purpose("the ranks and their process groups");
+    while (stage_read(in, &event))
+        collectives_add(request.all, &event);
+    if (instances != EV_NONE)
+        view_worst_instances(&request, (size_t)instances);
+    else if (by == BY_OP)
+        view_by_operation(&request);
+    else if (by == BY_GROUP)
+        view_by_group(&request);
+    else if (by == BY_STEP)
+        view_by_step(&request);
+    else
+        view_by_rank(&request);
+    output_finish(request.out);
+
+    stage_print_findings(in);
+    explain_what_is_left_out(collectives_summary(request.all));
+    explain_no_comparison(collectives_summary(request.all), in);
+    collectives_free(request.all);
+    ev_reader_free(in);
+    return EXIT_OK;
+}
