@@ -58,6 +58,31 @@ static bool is_control(uint32_t code_point)
     return code_point < 0x20 || (code_point >= 0x7f && code_point < 0xa0);
 }
 
+/* Kernel names run to hundreds of bytes and nearly all are plain, so this takes sixteen at a time.
+ */
+bool text_is_plain(struct str text, signed char one, signed char other)
+{
+    typedef signed char byte_vector __attribute__((vector_size(16)));
+    byte_vector found = {0};
+    uint64_t halves[2];
+
+    if (text.len < sizeof found) {
+        for (size_t i = 0; i < text.len; i++) {
+            signed char c = (signed char)text.ptr[i];
+            if (c < ' ' || c == 0x7f || c == one || c == other)
+                return false;
+        }
+        return true;
+    }
+    for (size_t at = 0; at < text.len; at += sizeof found) {
+        byte_vector bytes;
+        memcpy(&bytes, text.ptr + MIN(at, text.len - sizeof bytes), sizeof bytes);
+        found |= (bytes < ' ') | (bytes == 0x7f) | (bytes == one) | (bytes == other);
+    }
+    memcpy(halves, &found, sizeof halves);
+    return !(halves[0] | halves[1]);
+}
+
 /* Writes a backslash and the control byte's letter, or `prefix` and its two hex digits. */
 static char *put_escape(char *out, unsigned char byte, struct str prefix)
 {
@@ -94,12 +119,20 @@ size_t text_escape(struct str text, char *out)
 
 void text_add_escaped(struct buf *buf, struct str text)
 {
+    if (text_is_plain(text, 0, 0)) {
+        buf_add_str(buf, text);
+        return;
+    }
     size_t len = text_escape(text, buf_room(buf, TEXT_ESCAPE_GROWTH * text.len));
     buf->len += len;
 }
 
 static void add_json_characters(struct buf *buf, struct str text, bool escape_quotes)
 {
+    if (text_is_plain(text, escape_quotes ? '"' : 0, escape_quotes ? '\\' : 0)) {
+        buf_add_str(buf, text);
+        return;
+    }
     while (text.len) {
         size_t plain = 0;
         while (plain < text.len && text.ptr[plain] >= ' ' && text.ptr[plain] < 0x7f &&

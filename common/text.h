@@ -15,6 +15,9 @@ char *utf8_encode(char *out, uint32_t code_point);
 /* Returns how many of the two units the character takes. A lone surrogate becomes U+FFFD. */
 size_t utf16_decode(uint32_t unit, uint32_t next, uint32_t *code_point);
 
+/* Whether the text is printable ASCII without either of two characters, which may be 0. */
+bool text_is_plain(struct str text, signed char one, signed char other);
+
 /* Writes valid UTF-8 without control characters: \n, \t and \r by name, other control bytes and
  * invalid ones as \xNN. `out` needs TEXT_ESCAPE_GROWTH times the length. Returns the length. */
 size_t text_escape(struct str text, char *out);

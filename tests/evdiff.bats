@@ -65,6 +65,13 @@ new added  1000 1000  1.00 step'
     same "$(evdiff --format table a.ev b.ev | tail -1)" 'The mean step time went from 100 us to 105 us (+5.00%).'
 }
 
+@test "an operator can be the step marker" {
+    { event cpu_op forward 0 100 && kernel k 1 5; } | trace 0 | trace2ev --step-marker forward >a.ev
+    { event cpu_op forward 0 150 && kernel k 1 5; } | trace 0 | trace2ev --step-marker forward >b.ev
+    run -3 evdiff --fail-above 5% a.ev b.ev
+    contains "$output" 'mean step time went from 100 us to 150 us'
+}
+
 @test "without steps in both, the gate goes by the span" {
     steps 2 100 k:10 | stream >a.ev
     { kernel k 0 10 && kernel k 122 10; } | stream >b.ev

@@ -221,7 +221,8 @@ int main(int argc, char **argv)
         .grouping = grouping_of(&keys, GROUPING_DEFAULT),
         .order = COST_BY_KEY,
         .unstepped = true,
-        .also_read = EV_WORK_KINDS | EV_KIND_BIT(EV_RANGE),
+        /* Any host event may have been made a step marker. */
+        .also_read = EV_ALL_KINDS & ~EV_KIND_BIT(EV_FLOW),
     };
     struct run runs[2];
     struct buf conclusion = {0};
