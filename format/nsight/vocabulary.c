@@ -201,7 +201,7 @@ static void add_final_number(struct buf *label, struct str lead, int64_t number)
     }
 }
 
-void nv_add_range_label(struct buf *label, const struct ev_event *range)
+bool nv_add_range_label(struct buf *label, const struct ev_event *range)
 {
     bool is_nvtx = str_starts(range->shape->cat, STR(NV_PUSH_POP));
     struct ev_arg domain;
@@ -210,8 +210,18 @@ void nv_add_range_label(struct buf *label, const struct ev_event *range)
         ev_add_arg_text(label, &domain, range->values);
     buf_add_char(label, ':');
     buf_add_str(label, range->shape->name);
+    size_t plain_len = label->len;
     if (is_nvtx) {
         add_final_number(label, STR(SEQUENCE_LEAD), nv_number_of(range, NV_SEQUENCE));
         add_final_number(label, STR(OPERATOR_ID_LEAD), nv_number_of(range, NV_OPERATOR_ID));
     }
+    return label->len != plain_len;
+}
+
+bool nv_is_unavoidable_overhead(const struct ev_shape *shape)
+{
+    return str_is(shape->cat, NV_OVERHEAD) &&
+           (str_is(shape->name, "CUDA profiling overhead") ||
+            str_is(shape->name, "CUDA profiling stop overhead") ||
+            str_is(shape->name, "CUDA profiling data flush overhead"));
 }

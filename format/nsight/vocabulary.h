@@ -98,7 +98,11 @@ struct str nv_call_symbol(const struct ev_shape *shape);
 /* PyTorch ends its ranges' names with ", seq = 7, op_id = 12". Removes those from *name and gives
  * them as numbers, or as EV_NONE, so that the ranges of one operator share a name. */
 void nv_split_range_name(struct str *name, int64_t *sequence, int64_t *operator_id);
-/* Appends the name as nsys stats shows it: "domain:name", with those numbers again. */
-void nv_add_range_label(struct buf *label, const struct ev_event *range);
+/* Appends the name as nsys stats shows it: "domain:name", with those numbers again. Returns
+ * whether it had any. */
+bool nv_add_range_label(struct buf *label, const struct ev_event *range);
+
+/* Whether this is time of the profiler's own that the rules of nsys analyze count as busy. */
+bool nv_is_unavoidable_overhead(const struct ev_shape *shape);
 
 #endif

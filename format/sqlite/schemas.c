@@ -1,11 +1,13 @@
 #include "format/sqlite/schemas.h"
 
 #include "format/nsight/export.h"
+#include "format/nsight/nvprof.h"
 
 #ifdef HAVE_SQLITE
 
 static const struct db_schema schemas[] = {
     {"StringIds", nsys_export_read, ".sqlite"},
+    {"StringTable", nvprof_read, ".nvvp"},
     {0},
 };
 

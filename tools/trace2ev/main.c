@@ -18,7 +18,7 @@ static const struct cli_tool tool = {
         "operator, range and step that launched it, and writes the stream that the other tools "
         "read.\n"
         "Formats are recognised by content: the PyTorch profiler's JSON, any other Trace Event "
-        "JSON, and the JSON lines of evcat; OTF2 archives, and the output of perf script and of "
+        "JSON, and the JSON lines of evcat; Nsight Systems (.sqlite, .nsys-rep and the CSV traces of nsys stats), Nsight Compute CSV and nvprof; OTF2 archives, and the output of perf script and of "
         "strace -ttt -T; and the totals of gprof, mpiP and AMD uProf. They may be compressed with "
         "gzip, zstd, xz, bzip2 or "
         "LZ4, and packed in tar or zip.\n"

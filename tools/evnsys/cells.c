@@ -1,0 +1,38 @@
+#include "tools/evnsys/cells.h"
+
+#include <math.h>
+
+#include "common/number.h"
+
+enum {
+    MANTISSA_BITS = 53,
+};
+
+/* Rounds the double's exact value, with ties going up and not, as in printf, to the even digit. */
+int64_t tenths_of(double value)
+{
+    int exponent;
+    uint128 mantissa = (uint128)ldexp(frexp(value, &exponent), MANTISSA_BITS);
+    int shift = MANTISSA_BITS - exponent;
+
+    if (shift <= 0)
+        return INT64_MAX;
+    return shift > 2 * MANTISSA_BITS
+               ? 0
+               : (int64_t)((10 * mantissa + ((uint128)1 << (shift - 1))) >> shift);
+}
+
+void cell_with_tenths(struct report *report, double value)
+{
+    int64_t tenths = tenths_of(value);
+
+    if (tenths == INT64_MAX) /* too large to have a fraction */
+        report_real(report, value, 1);
+    else
+        report_fixed(report, tenths, 1);
+}
+
+void cell_in_megabytes(struct report *report, double bytes)
+{
+    report_real(report, bytes / 1e6, 3);
+}

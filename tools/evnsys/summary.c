@@ -1,0 +1,192 @@
+/* The summaries: statistics of durations or sizes, by name. */
+#include "common/mem.h"
+#include "common/tally.h"
+#include "format/spelling.h"
+#include "tools/evnsys/cells.h"
+#include "tools/evnsys/table.h"
+
+enum {
+    SLOTS = 1024,
+    TIME_COLUMNS = 8,
+};
+
+/* A key is one of these, as its first byte, and then a name. */
+static const struct {
+    const char *cat;
+    const char *label;
+} styles[] = {
+    {"", ""},
+    {NV_PUSH_POP, "PushPop"},
+    {NV_START_END, "StartEnd"},
+    {NV_MPI_P2P, "p2p"},
+    {NV_MPI_COLLECTIVE, "collectives"},
+    {NV_MPI_START_WAIT, "start-wait"},
+    {NV_MPI_OTHER, "other"},
+};
+enum {
+    NO_STYLE,
+    PUSH_POP,
+    START_END
+};
+
+struct summary {
+    enum table_id id;
+    struct tally *tally;
+    struct buf key;
+    int128 total;
+    struct slot {
+        uint64_t serial; /* of a shape all of whose events belong to the group */
+        struct tally_group group;
+    } slots[SLOTS];
+};
+
+static void *begin(const struct request *request, size_t memory)
+{
+    struct summary *summary = mem_zalloc(1, sizeof *summary);
+
+    summary->id = request->id;
+    summary->tally = tally_new(0, memory);
+    return summary;
+}
+
+static char style_of(enum table_id id, const struct ev_shape *shape)
+{
+    char style = COUNT_OF(styles) - 1;
+
+    while (style && !str_is(shape->cat, styles[(int)style].cat))
+        style--;
+    if (id == NVTX_SUM)
+        return style == START_END ? START_END : PUSH_POP;
+    return id == MPI_SUM && style > START_END ? style : NO_STYLE;
+}
+
+static bool is_left_out(enum table_id id, const struct ev_shape *shape)
+{
+    if (id == NVTX_SUM && shape->kind == EV_MPI)
+        return !str_is(shape->cat, NV_PUSH_POP);
+    return str_is(shape->cat, NV_GRAPH);
+}
+
+/* Returns whether the key depends on the shape alone. */
+static bool make_key(struct buf *key, enum table_id id, const struct ev_event *event)
+{
+    const struct ev_shape *shape = event->shape;
+
+    key->len = 0;
+    buf_add_char(key, style_of(id, shape));
+    if (id == NVTX_SUM)
+        return !nv_add_range_label(key, event);
+    if (shape->kind == EV_MEMSET)
+        buf_add_str(key, STR("[CUDA memset]"));
+    else if (shape->kind == EV_MEMCPY)
+        buf_printf(key, "[CUDA memcpy %s]", nv_copy_label(nv_transfer_of(shape).kind));
+    else
+        buf_add_str(key, id == API_SUM ? nv_call_symbol(shape) : shape->name);
+    return true;
+}
+
+static void see(void *state, const struct ev_event *event)
+{
+    struct summary *summary = state;
+    uint64_t serial = event->shape->identity.serial;
+    struct slot *slot = &summary->slots[serial % SLOTS];
+    int64_t value = event->dur_ns;
+
+    if (summary->id == MEMORY_SIZE_SUM && (!ev_copy_bytes(event, &value) || value < 0))
+        return;
+    if (slot->serial != serial || serial == 0) {
+        if (is_left_out(summary->id, event->shape))
+            return;
+        slot->serial = make_key(&summary->key, summary->id, event) ? serial : 0;
+        slot->group = tally_group(summary->tally, buf_str(&summary->key));
+    }
+    tally_add(summary->tally, &slot->group, value);
+}
+
+static struct tally_rank largest_first(void *context, const struct tally_row *row)
+{
+    struct summary *summary = context;
+
+    summary->total += row->stats.total;
+    return (struct tally_rank){{-row->stats.total, row->stats.count}};
+}
+
+#define TIMES(count)                                                                               \
+    FIGURE("Time (%)", 0), FIGURE("Total Time (ns)", 0), FIGURE(count, 0), FIGURE("Avg (ns)", 1),  \
+        FIGURE("Med (ns)", 2), FIGURE("Min (ns)", 4), FIGURE("Max (ns)", 3),                       \
+        FIGURE("StdDev (ns)", 5)
+#define TEXT(title) COLUMN(title, REPORT_TEXT, 0)
+
+static const struct report_column columns[MPI_SUM + 1][TIME_COLUMNS + 2] = {
+    [KERNEL_SUM] = {TIMES("Instances"), COLUMN("Name", REPORT_NAME, 0)},
+    [API_SUM] = {TIMES("Num Calls"), TEXT("Name")},
+    [MEMORY_TIME_SUM] = {TIMES("Count"), TEXT("Operation")},
+    [MEMORY_SIZE_SUM] = {FIGURE("Total (MB)", 0), FIGURE("Count", 0), FIGURE("Avg (MB)", 1),
+                         FIGURE("Med (MB)", 2), FIGURE("Min (MB)", 4), FIGURE("Max (MB)", 3),
+                         FIGURE("StdDev (MB)", 5), TEXT("Operation")},
+    [NVTX_SUM] = {TIMES("Instances"), COLUMN("Style", REPORT_TEXT, 1), TEXT("Range")},
+    [OS_SUM] = {TIMES("Num Calls"), TEXT("Name")},
+    [MPI_SUM] = {TIMES("Instances"), COLUMN("Source", REPORT_TEXT, 1), TEXT("Name")},
+};
+
+static void print_times(struct report *report, const struct stats *stats, int128 total)
+{
+    if (total)
+        cell_with_tenths(report, (double)stats->total * 100 / (double)total);
+    else
+        report_null(report);
+    report_int(report, stats->total);
+    report_int(report, stats->count);
+    cell_with_tenths(report, (double)stats->total / (double)stats->count);
+    cell_with_tenths(report, (double)stats->twice_median / 2);
+    report_int(report, stats->min);
+    report_int(report, stats->max);
+    cell_with_tenths(report, stats->stddev);
+}
+
+static void print_sizes(struct report *report, const struct stats *stats)
+{
+    cell_in_megabytes(report, (double)stats->total);
+    report_int(report, stats->count);
+    cell_in_megabytes(report, (double)stats->total / (double)stats->count);
+    cell_in_megabytes(report, (double)stats->twice_median / 2);
+    cell_in_megabytes(report, (double)stats->min);
+    cell_in_megabytes(report, (double)stats->max);
+    cell_in_megabytes(report, stats->stddev);
+}
+
+/* The vendor drops an ending such as _v3020, but not _v11060. */
+static struct str shown_call(struct str symbol)
+{
+    struct str name = nv_call_name(symbol);
+    return symbol.len - name.len == strlen("_v3020") ? name : symbol;
+}
+
+static struct report *print(void *state, struct output *out, enum cli_format format, int64_t *rows)
+{
+    struct summary *summary = state;
+    enum table_id id = summary->id;
+    size_t count = COUNT_OF(columns[id]);
+    struct tally_row row;
+
+    while (!columns[id][count - 1].name)
+        count--;
+    struct report *report = report_open(out, format, columns[id], count);
+    tally_sort(summary->tally, largest_first, summary);
+    for (*rows = 0; tally_next(summary->tally, &row); ++*rows) {
+        struct str name = str_after(row.key, 1);
+        if (id == MEMORY_SIZE_SUM)
+            print_sizes(report, &row.stats);
+        else
+            print_times(report, &row.stats, summary->total);
+        if (id == NVTX_SUM || id == MPI_SUM)
+            report_text_or_null(report, str_of(styles[(int)row.key.ptr[0]].label));
+        report_text(report, id == API_SUM ? shown_call(name) : name);
+    }
+    tally_free(summary->tally);
+    buf_free(&summary->key);
+    mem_free(summary);
+    return report;
+}
+
+const struct method summary_method = {begin, see, print};

@@ -1,0 +1,106 @@
+#include "tools/evnsys/table.h"
+
+#include <inttypes.h>
+
+#define TRANSFERS (EV_KIND_BIT(EV_MEMCPY) | EV_KIND_BIT(EV_MEMSET))
+#define ACTIVITY (EV_WORK_KINDS | EV_KIND_BIT(EV_OTHER))
+#define CALLS EV_KIND_BIT(EV_API)
+
+const struct table tables[TABLE_COUNT] = {
+    [KERNEL_SUM] = {"cuda_gpu_kern_sum", "gpukernsum", &summary_method, EV_KIND_BIT(EV_KERNEL),
+                    .empty = "the input has no kernels; record with --trace=cuda, and with "
+                             "--cuda-graph-trace=node for those in graphs"},
+    [API_SUM] = {"cuda_api_sum", "cudaapisum", &summary_method, CALLS,
+                 .empty = "the input has no runtime or driver calls; record with --trace=cuda"},
+    [MEMORY_TIME_SUM] = {"cuda_gpu_mem_time_sum", "gpumemtimesum", &summary_method, TRANSFERS,
+                         .empty = "the input has no copies or memsets"},
+    [MEMORY_SIZE_SUM] = {"cuda_gpu_mem_size_sum", "gpumemsizesum", &summary_method, TRANSFERS,
+                         .empty = "the input has no copies or memsets with a size"},
+    [NVTX_SUM] = {"nvtx_sum", "nvtxsum", &summary_method,
+                  EV_KIND_BIT(EV_RANGE) | EV_KIND_BIT(EV_MPI),
+                  .empty = "the input has no ranges; record with --trace=nvtx"},
+    [OS_SUM] = {"osrt_sum", "osrtsum", &summary_method, EV_KIND_BIT(EV_OS),
+                .empty =
+                    "the input has no calls of the operating system; record with --trace=osrt"},
+    [MPI_SUM] = {"mpi_event_sum", NULL, &summary_method, EV_KIND_BIT(EV_MPI),
+                 .empty = "the input has no MPI calls; record with --trace=mpi"},
+    [GPU_GAPS] = {"gpu_gaps", "gpu-starv", &activity_method, ACTIVITY,
+                  "no device has a gap that long; gpu_gaps:gap=1 lists those over 1 ms",
+                  "The device had nothing to run at these times; evidle says what it waited for."},
+    [GPU_TIME_UTIL] = {"gpu_time_util", "gpu-low-util", &activity_method, ACTIVITY,
+                       "no device is used less than the threshold; gpu_time_util:threshold=90 "
+                       "raises it",
+                       "The device was little used here; evlaunch says whether the host kept up."},
+    [API_SYNC] = {"cuda_api_sync", "cuda-sync-api", &blocking_method, CALLS,
+                  "no call waits for a whole stream or device",
+                  "The host stood still in these calls; wait on an event, or wait less often."},
+    [MEMCPY_ASYNC] = {"cuda_memcpy_async", "cuda-async-memcpy", &blocking_method,
+                      CALLS | EV_KIND_BIT(EV_MEMCPY), "no asynchronous copy uses pageable memory",
+                      "Pageable memory can make these copies block the host; pin the buffers."},
+    [MEMCPY_SYNC] = {"cuda_memcpy_sync", "cuda-sync-memcpy", &blocking_method,
+                     CALLS | EV_KIND_BIT(EV_MEMCPY), "no synchronous copy blocks the host",
+                     "The host waited for these copies; use cudaMemcpyAsync with pinned memory."},
+    [MEMSET_SYNC] = {"cuda_memset_sync", "cuda-sync-memset", &blocking_method,
+                     CALLS | EV_KIND_BIT(EV_MEMSET), "no synchronous memset blocks the host",
+                     "The host waited for these memsets; use cudaMemsetAsync."},
+};
+
+struct request request_for(enum table_id id)
+{
+    return (struct request){id, .rows = 50, .gap_ms = 500, .threshold_pct = 50, .chunks = 30};
+}
+
+static enum table_id table_named(struct str name)
+{
+    static struct buf all; /* in use until the exit */
+
+    for (enum table_id id = 0; id < TABLE_COUNT; id++) {
+        if (name.len && (str_is(name, tables[id].name) || str_is(name, tables[id].old_name)))
+            return id;
+    }
+    for (enum table_id id = 0; id < TABLE_COUNT; id++)
+        buf_printf(&all, "%s%s", id ? ", " : "", tables[id].name);
+    if (str_is(name, "-"))
+        die_usage("no report is named; give --all, or one of %s", buf_c_str(&all));
+    die_usage("evtools has no report '%.*s'; it has %s", STR_ARG(name), buf_c_str(&all));
+}
+
+static void set_option(struct request *request, struct str option)
+{
+    enum table_id id = request->id;
+    const struct {
+        const char *name;
+        bool applies;
+        int64_t least, most;
+        int64_t *target;
+    } options[] = {
+        {"rows", is_rule(id), -1, INT64_MAX, &request->rows},
+        {"gap", id == GPU_GAPS, 0, INT32_MAX, &request->gap_ms},
+        {"threshold", id == GPU_TIME_UTIL, 0, INT32_MAX, &request->threshold_pct},
+        {"chunks", id == GPU_TIME_UTIL, 1, 1000, &request->chunks},
+    };
+    struct str value = option;
+    struct str name = str_split(&value, '=');
+
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        if (!options[i].applies || !str_is(name, options[i].name))
+            continue;
+        if (parse_i64(value, options[i].target) && *options[i].target >= options[i].least &&
+            *options[i].target <= options[i].most)
+            return;
+        die_usage("%s: '%.*s' is not valid; give a whole number from %" PRId64 " to %" PRId64,
+                  tables[id].name, STR_ARG(option), options[i].least, options[i].most);
+    }
+    die_usage("%s has no option '%.*s' in evtools; evnsys --help lists the options",
+              tables[id].name, STR_ARG(name));
+}
+
+struct request request_parse(const char *text)
+{
+    struct str rest = str_of(text);
+    struct request request = request_for(table_named(str_split(&rest, ':')));
+
+    while (rest.len)
+        set_option(&request, str_split(&rest, ':'));
+    return request;
+}
