@@ -1,7 +1,9 @@
 # make               the programs, in build/bin
 # make deps          install the system packages; goes before any other goal: make deps test
+# make install       into PREFIX; also: make uninstall, make dist, make deb, make static
 # make demo          the main pipeline on the example job
 # make test          every suite, or SUITES="tests/cli.bats ..."; also: make sanitize, make tsan
+# make test-install  the slow checks of packages and other builds; make test-arm, under emulation
 # make lint          every source and script, or FILES="..."; make format applies clang-format
 # make bench         the speed table; make bench-scale, the cases at scale
 #
@@ -11,6 +13,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 ALL_CPPFLAGS = -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DEVTOOLS_VERSION='"$(VERSION)"' \
+	-DEVTOOLS_WITH='"$(sort $(PARTS_IN))"' -DEVTOOLS_WITHOUT='"$(sort $(PARTS_OUT))"' \
 	$(FEATURES) $(CPPFLAGS)
 ALL_CFLAGS = -std=c11 -pthread $(WARNINGS) $(CFLAGS)
 # Each program keeps only the libraries that it calls, so only trace2ev has the readers'.
@@ -26,9 +29,13 @@ FEATURES :=
 #     endif
 #
 # $(call have,HEADER,NAME) is "yes" if the compiler finds HEADER and NAME is not in WITHOUT, so
-# make WITHOUT="isal archive sqlite otf2" builds as if those were not installed.
-have = $(if $(filter $(2),$(WITHOUT)),,$(shell \
-	$(CC) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo yes))
+# make WITHOUT="isal archive sqlite otf2" builds as if those were not installed, and WITHOUT=all
+# as if none were. It also files NAME under PARTS_IN or PARTS_OUT, which --version shows.
+finds = $(shell $(CC) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo yes)
+usable = $(if $(filter $(2) all,$(WITHOUT)),,$(call finds,$(1)))
+have = $(if $(call usable,$(1),$(2)),$(eval PARTS_IN += $(2))yes,$(eval PARTS_OUT += $(2)))
+PARTS_IN :=
+PARTS_OUT :=
 
 .DEFAULT_GOAL := all
 LIB_SOURCES := $(sort $(wildcard common/*.c format/*.c format/*/*.c))
@@ -112,5 +119,5 @@ format:
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard examples/build.mk tests/*/build.mk)
+-include $(wildcard lib/build.mk packaging/build.mk examples/build.mk tests/*/build.mk)
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <inttypes.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -152,11 +153,39 @@ static _Noreturn void fail(enum exit_status status)
     _exit((int)status);
 }
 
+struct recovery {
+    jmp_buf place;
+    struct error *error;
+    struct recovery *outer;
+};
+static _Thread_local struct recovery *recovery;
+
+bool diag_try(bool (*work)(void *context), void *context, struct error *error)
+{
+    struct recovery here;
+
+    here.error = error;
+    here.outer = recovery;
+    if (setjmp(here.place) != 0) {
+        recovery = here.outer;
+        return false;
+    }
+    recovery = &here;
+    bool succeeded = work(context);
+    recovery = here.outer;
+    return succeeded;
+}
+
 void die(const char *format, ...)
 {
     va_list args;
-    claim_failure();
     va_start(args, format);
+    if (recovery) {
+        fill(recovery->error, false, format, args);
+        va_end(args);
+        longjmp(recovery->place, 1);
+    }
+    claim_failure();
     print("", format, args);
     va_end(args);
     fail(EXIT_BAD_INPUT);

@@ -44,6 +44,11 @@ void diag_error(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Shows a line that the next message or status replaces; "" clears it. For terminals only. */
 void diag_status(const char *line);
 
+/* For a library, which must not end its host. Returns what `work` does; but a die() inside it, on
+ * this thread, sets *error and returns false from here. What `work` was changing is then good only
+ * for freeing, and what it had not yet stored is leaked. */
+bool diag_try(bool (*work)(void *context), void *context, struct error *error);
+
 /* Registers one of at most four functions that run before a failing exit. */
 void diag_on_failure(void (*clean_up)(void));
 _Noreturn void die(const char *format, ...) PRINTF_LIKE(1, 2);       /* EXIT_BAD_INPUT */

@@ -41,6 +41,17 @@ static void release_file(struct input *input)
         close(file->fd);
 }
 
+struct input *input_of_fd(const char *name, int fd)
+{
+    struct file_input *file = mem_zalloc(1, sizeof *file);
+
+    file_widen_pipe(fd);
+    file->input =
+        (struct input){.name = name, .produce = produce_from_file, .release = release_file};
+    file->fd = fd;
+    return &file->input;
+}
+
 struct input *input_open(const char *path, struct error *error)
 {
     bool named = strcmp(path, "-") != 0;
@@ -51,14 +62,9 @@ struct input *input_open(const char *path, struct error *error)
                   errno == EACCES ? "permissions" : "path");
         return NULL;
     }
-    file_widen_pipe(fd);
-    struct file_input *file = mem_zalloc(1, sizeof *file);
-    file->input = (struct input){.name = named ? path : "standard input",
-                                 .produce = produce_from_file,
-                                 .release = release_file};
-    file->fd = fd;
-    file->owned = named;
-    return &file->input;
+    struct input *input = input_of_fd(named ? path : "standard input", fd);
+    ((struct file_input *)input)->owned = named;
+    return input;
 }
 
 struct range_input {

@@ -19,7 +19,8 @@ struct input {
 
 /* Opens a file, or standard input for "-". NULL on failure. `path` must outlive the input. */
 struct input *input_open(const char *path, struct error *error);
-/* These borrow the bytes. */
+/* These borrow the name, and the descriptor or the bytes. */
+struct input *input_of_fd(const char *name, int fd);
 struct input *input_of_bytes(const char *name, struct str bytes);
 struct input *input_of_spool(const char *name, const struct spool *spool, uint64_t begin,
                              uint64_t end);

@@ -133,6 +133,15 @@ struct output *output_to_spool(struct spool *spool)
     return output;
 }
 
+struct output *output_to_fd(const char *name, int fd, struct error *error)
+{
+    struct output *output = mem_alloc(sizeof *output);
+
+    *output = (struct output){.name = name, .fd = fd, .error = error};
+    file_widen_pipe(fd);
+    return output;
+}
+
 bool output_is_terminal(const struct output *output)
 {
     return isatty(output->fd);
@@ -140,13 +149,17 @@ bool output_is_terminal(const struct output *output)
 
 static void write_bytes(struct output *output, struct str bytes)
 {
-    if (bytes.len == 0)
+    if (bytes.len == 0 || (output->error && output->error->failed))
         return;
     if (output_is_terminal(output))
         progress_stop();
     if (output->spool)
         spool_append(output->spool, bytes.ptr, bytes.len);
-    else if (!file_write_all(output->fd, bytes.ptr, bytes.len))
+    else if (file_write_all(output->fd, bytes.ptr, bytes.len))
+        return;
+    else if (output->error)
+        error_set(output->error, "%s: cannot write: %s", output->name, strerror(errno));
+    else
         fail(output, "write");
 }
 
@@ -187,7 +200,7 @@ static void name_finished_drafts(void)
 void output_finish(struct output *output)
 {
     output_flush(output);
-    if (!output->spool && close(output->fd) != 0 && errno != EINTR)
+    if (!output->spool && !output->error && close(output->fd) != 0 && errno != EINTR)
         fail(output, "write");
     buf_free(&output->buf);
     output->finished = true;

@@ -3,6 +3,7 @@
 #ifndef COMMON_OUTPUT_H
 #define COMMON_OUTPUT_H
 
+#include "common/diag.h"
 #include "common/spool.h"
 
 #define OUTPUT_BLOCK (128 * KIB)
@@ -13,6 +14,7 @@ struct output {
     const char *name;
     int fd;              /* -1 for a spool */
     struct spool *spool; /* borrowed */
+    struct error *error; /* borrowed; see output_to_fd */
     char *final_path;    /* where the finished file goes */
     char *draft_path;
     bool named_at_exit; /* so that a failure after output_finish leaves no file either */
@@ -23,6 +25,9 @@ struct output {
 /* NULL or "-" is standard output. `path` must outlive the output. */
 struct output *output_open(const char *path);
 struct output *output_to_spool(struct spool *spool);
+/* Borrows all three. A failed write sets *error and does not end the program. Once *error is set,
+ * by anyone, nothing more is written. */
+struct output *output_to_fd(const char *name, int fd, struct error *error);
 bool output_is_terminal(const struct output *output);
 
 void output_flush(struct output *output);
