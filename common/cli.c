@@ -24,6 +24,7 @@ enum {
 static struct cli cli = {.memory = 128 * MIB};
 static struct {
     bool help, version, quiet, csv, json;
+    const char *help_form; /* as in --help=man, or NULL */
     int format;
     int64_t threads;
 } given = {.format = -1, .threads = -1};
@@ -59,8 +60,13 @@ static const struct {
     {0,
      {"quiet", 'q', CLI_FLAG, NULL, "print no notes, warnings or progress",
       .target = &given.quiet}},
-    {0, {"help", 'h', CLI_FLAG, NULL, "show this help", .target = &given.help}},
-    {0, {"version", 0, CLI_FLAG, NULL, "show the version", .target = &given.version}},
+    {0,
+     {"help", 'h', CLI_FLAG, NULL,
+      "show this help; --help=man, =bash or =zsh writes the manual page or a completion script",
+      .target = &given.help}},
+    {0,
+     {"version", 0, CLI_FLAG, NULL, "show the version, and the optional parts that are built in",
+      .target = &given.version}},
 };
 
 static bool has_option(const struct cli_option *options, const char *name)
@@ -105,7 +111,8 @@ static void parse_options(const struct cli_option *options, int argc, char **arg
 
     for (int i = 0; options[i].name; i++) {
         bool takes_value = options[i].type != CLI_FLAG;
-        names[i] = (struct option){options[i].name, takes_value, NULL,
+        int argument = options[i].target == &given.help ? optional_argument : takes_value;
+        names[i] = (struct option){options[i].name, argument, NULL,
                                    options[i].letter ? options[i].letter : LONG_ONLY + i};
         if (options[i].letter)
             *letters_end++ = options[i].letter;
@@ -119,6 +126,8 @@ static void parse_options(const struct cli_option *options, int argc, char **arg
         if (!names[i].name)
             refuse_option(code, argv[optind - 1]);
         cli_set_value(&options[i], optarg);
+        if (options[i].target == &given.help)
+            given.help_form = optarg;
     }
 }
 
@@ -126,10 +135,18 @@ static _Noreturn void describe(const struct cli_tool *tool, const struct cli_opt
 {
     struct output *output = output_open(NULL);
 
-    if (given.help)
-        cli_add_help(&output->buf, tool, options);
-    else
+    if (!given.help)
         cli_add_version(&output->buf, tool);
+    else if (!given.help_form)
+        cli_add_help(&output->buf, tool, options);
+    else if (strcmp(given.help_form, "man") == 0)
+        cli_add_man_page(&output->buf, tool, options);
+    else if (strcmp(given.help_form, "bash") == 0)
+        cli_add_bash_completion(&output->buf, tool, options);
+    else if (strcmp(given.help_form, "zsh") == 0)
+        cli_add_zsh_completion(&output->buf, tool, options);
+    else
+        die_usage("--help: '%s' is not valid; give man, bash or zsh", given.help_form);
     output_finish(output);
     exit(EXIT_OK);
 }

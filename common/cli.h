@@ -1,6 +1,8 @@
 /* The command line that every tool shares.
  *
- * A tool describes itself once, in a struct cli_tool; parsing and help both come from that.
+ * A tool describes itself once, in a struct cli_tool; parsing, help, the manual page and shell
+ * completion all come from that. A value named FILE or DIR is completed as one.
+ *
  * A mistake on the command line ends the program with EXIT_USAGE and names the bad value. */
 #ifndef COMMON_CLI_H
 #define COMMON_CLI_H

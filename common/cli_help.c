@@ -31,6 +31,20 @@ void cli_add_choices(struct buf *out, const char *const *choices)
         buf_printf(out, "%s%s", i ? ", " : "", choices[i]);
 }
 
+void cli_add_meaning(struct buf *out, const struct cli_option *option)
+{
+    buf_add_str(out, str_of(option->help));
+    if (option->choices) {
+        buf_add_str(out, STR(": "));
+        cli_add_choices(out, option->choices);
+    }
+}
+
+const char *cli_operands(const struct cli_tool *tool)
+{
+    return tool->operands ? tool->operands : "[FILE...]";
+}
+
 static void add_option(struct buf *out, const struct cli_option *option)
 {
     size_t line_start = out->len;
@@ -49,11 +63,7 @@ static void add_option(struct buf *out, const struct cli_option *option)
     }
     buf_printf(out, "%*s", (int)(HELP_COLUMN - column), "");
 
-    buf_add_str(&help, str_of(option->help));
-    if (option->choices) {
-        buf_add_str(&help, STR(": "));
-        cli_add_choices(&help, option->choices);
-    }
+    cli_add_meaning(&help, option);
     add_wrapped(out, buf_str(&help), HELP_COLUMN);
     buf_free(&help);
 }
@@ -61,7 +71,7 @@ static void add_option(struct buf *out, const struct cli_option *option)
 void cli_add_help(struct buf *out, const struct cli_tool *tool, const struct cli_option *options)
 {
     buf_printf(out, "%s: %s\n\nusage: %s [options] %s\n", tool->name, tool->summary, tool->name,
-               tool->operands ? tool->operands : "[FILE...]");
+               cli_operands(tool));
     for (struct str rest = str_of(tool->description); rest.len;) {
         buf_add_char(out, '\n');
         add_wrapped(out, str_split(&rest, '\n'), 0);
@@ -79,4 +89,6 @@ void cli_add_help(struct buf *out, const struct cli_tool *tool, const struct cli
 void cli_add_version(struct buf *out, const struct cli_tool *tool)
 {
     buf_printf(out, "%s (evtools) %s\n", tool->name, EVTOOLS_VERSION);
+    buf_printf(out, "built with: %s\n", *EVTOOLS_WITH ? EVTOOLS_WITH : "-");
+    buf_printf(out, "built without: %s\n", *EVTOOLS_WITHOUT ? EVTOOLS_WITHOUT : "-");
 }

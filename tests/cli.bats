@@ -18,7 +18,7 @@ on_terminal() {
         same "$("$tool" -h)" "$help"
         same "$(sed '/^examples:/,$d' <<<"$help" | awk 'length > 80')" ''
         run -0 "$tool" --version
-        same "$output" "$tool (evtools) $version"
+        same "${lines[0]}" "$tool (evtools) $version"
     done
 }
 

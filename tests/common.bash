@@ -2,7 +2,7 @@
 # Loaded by every suite. Each test runs in an empty directory, with the built tools first on the PATH.
 bats_require_minimum_version 1.5.0
 
-ROOT=$(cd "$BATS_TEST_DIRNAME/.." && pwd)
+ROOT=$(cd "${BASH_SOURCE[0]%/*}/.." && pwd)
 BUILD=${BUILD:-$ROOT/build}
 CORPUS=${EVTOOLS_CORPUS:-$ROOT/../shared/corpus}
 DATA=$ROOT/tests/data
@@ -68,4 +68,9 @@ trace() {
         "${1:+\"distributedInfo\": {\"rank\": $1\}, }" "${2:+$2, }"
     cat
     echo '{}]}'
+}
+
+# need_part NAME: an optional part, as --version names it.
+need_part() {
+    [[ "$(trace2ev --version | grep '^built with:') " == *" $1 "* ]] || skip "built without $1"
 }
