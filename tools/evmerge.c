@@ -4,6 +4,7 @@
 
 #include "common/mem.h"
 #include "common/number.h"
+#include "format/analysis/alignment.h"
 #include "format/health.h"
 #include "format/stream/merge.h"
 #include "format/stream/recording.h"
@@ -17,6 +18,7 @@ struct offset {
     bool used;
 };
 
+static bool align;
 static struct map offsets = {.value_size = sizeof(struct offset)};
 
 static const char *parse_offset(const char *text, void *target)
@@ -49,6 +51,8 @@ static const struct cli_tool tool = {
             {"offset", 0, CLI_CUSTOM, "RANK=DURATION",
              "add DURATION to the times of RANK; may be repeated", .target = &offsets,
              .parse = parse_offset},
+            {"align", 0, CLI_FLAG, NULL, "correct the ranks' clocks from the ends of collectives",
+             .target = &align},
             {0},
         },
     .examples =
@@ -56,6 +60,8 @@ static const struct cli_tool tool = {
             {"trace2ev rank*.json | evmerge | evidle", "Where each device's time went."},
             {"evmerge --offset 1=-2.5ms rank0.ev rank1.ev | ev2chrome -o job.json",
              "One timeline, with the clock of rank 1 corrected."},
+            {"trace2ev rank*.json | evmerge --align | ev2chrome -o job.json",
+             "One timeline, with every clock corrected."},
             {0},
         },
 };
@@ -79,6 +85,57 @@ static int64_t *requested_shifts(const struct ev_sources *sources)
                 *(const int64_t *)map_key_of(&offsets, offset).ptr);
     }
     return shifts_ns;
+}
+
+static void report_alignment(const struct ev_source *source, const struct alignment *found)
+{
+    char shift_us[NUMBER_TEXT_MAX + 1] = {0};
+
+    put_fixed(shift_us, found->shift_ns, 3);
+    if (!found->base)
+        diag_warn("--align: rank %" PRId64 " shares no collective with another, and is not shifted",
+                  source->rank);
+    else if (found->base != source)
+        diag_note("--align: rank %" PRId64 ": offset %sus to the clock of rank %" PRId64
+                  ", from %" PRId64 " collectives; remaining spread %s, at worst %s",
+                  source->rank, shift_us, found->base->rank, found->samples,
+                  readable_ns(found->spread_ns).text, readable_ns(found->worst_ns).text);
+}
+
+/* Reads the whole input, and adds the estimates to the shifts that were asked for. */
+static int64_t *aligning_shifts(struct ev_recording *input, const struct ev_sources *sources)
+{
+    size_t memory = MIN(mem_available() / 4, 16 * MIB);
+    struct collectives *collectives = collectives_new(sources, memory);
+    struct ev_event event;
+    bool matched = false;
+
+    while (ev_recording_read(input, &event))
+        collectives_add(collectives, &event);
+    int64_t *shifts_ns = requested_shifts(sources);
+    struct alignment *found = alignments_estimate(collectives, sources, memory / 2);
+    for (size_t i = 0; i < sources->count; i++)
+        matched = matched || found[i].base;
+    if (!matched)
+        diag_warn("--align: no collective that ends together on two ranks was found, so no clock "
+                  "is corrected; evcoll says why, and --offset RANK=DURATION shifts a rank");
+    for (size_t i = 0; matched && i < sources->count; i++) {
+        if (sources->all[i]->origin_ns != EV_NONE)
+            report_alignment(sources->all[i], &found[i]);
+        shifts_ns[i] = alignment_checked((int128)shifts_ns[i] + found[i].shift_ns);
+    }
+    mem_free(found);
+    collectives_free(collectives);
+    return shifts_ns;
+}
+
+static int64_t *plain_shifts(struct ev_recording *input, const struct ev_sources *sources)
+{
+    struct ev_event none_wanted;
+
+    while (ev_recording_read(input, &none_wanted))
+        continue;
+    return requested_shifts(sources);
 }
 
 static bool is_on_a_clock(const struct ev_source *source)
@@ -143,16 +200,12 @@ int main(int argc, char **argv)
 {
     const struct cli *cli = stage_parse(&tool, argc, argv);
     struct ev_writer *out = stage_open_output(cli);
-    struct ev_reader *in = stage_open_input(cli, 0);
+    struct ev_reader *in = stage_open_input(cli, align ? COLLECTIVE_KINDS : 0);
     struct ev_recording input;
-    struct ev_event none_wanted;
 
     ev_recording_start(&input, in, mem_available() > 48 * MIB ? MIB : 0);
-    while (ev_recording_read(&input, &none_wanted))
-        continue;
-
     struct ev_sources *sources = ev_reader_sources(in);
-    int64_t *shifts_ns = requested_shifts(sources);
+    int64_t *shifts_ns = align ? aligning_shifts(&input, sources) : plain_shifts(&input, sources);
     struct ev_merge merge = {&input.spool, input.sections, input.section_count, sources, shifts_ns};
     struct ev_finding_printer printer = {.mute_missing_ranks = true};
 

@@ -7,6 +7,8 @@
 #define BUFFER_MIN (4 * KIB)
 #define BUFFER_MAX (64 * KIB)
 #define CURSOR_OVERHEAD (4 * KIB)
+#define SPLIT_WAYS 4
+#define SPLIT_LEVELS 8 /* enough for EV_SOURCES_MAX shifts */
 
 /* Events that are in order: those of a section's sources that share one shift. */
 struct run {
@@ -32,20 +34,6 @@ static void add_run(struct runs *runs, struct run run)
 {
     runs->all = mem_grow(runs->all, &runs->capacity, runs->count + 1, sizeof run);
     runs->all[runs->count++] = run;
-}
-
-static void add_section(struct runs *runs, const struct ev_merge *merge,
-                        const struct ev_section *section)
-{
-    struct map shifts = MAP_SET;
-
-    for (size_t i = 0; i < section->source_count; i++)
-        map_put(&shifts, MAP_KEY(merge->shifts_ns[section->sources[i]->index]), NULL);
-    for (size_t i = 0; i < shifts.count; i++)
-        add_run(runs, (struct run){merge->spool, *section,
-                                   *(const int64_t *)map_key_of(&shifts, map_at(&shifts, i)).ptr,
-                                   shifts.count > 1 ? merge->shifts_ns : NULL});
-    map_free(&shifts);
 }
 
 static void shift(int64_t *start_ns, int64_t dur_ns, int64_t shift_ns)
@@ -123,25 +111,99 @@ static size_t fitting(const struct run *runs, size_t count, size_t memory)
     return taken;
 }
 
-/* Merges neighbouring runs into fewer, longer ones. Those have no heads of their own: their tracks
- * refer to the sources by their places in the final section. */
+/* Starts a run at the end of a spool. It has no head of its own: its tracks refer to the sources by
+ * their places in the final section. */
+static struct ev_writer *begin_run(struct run *run, struct ev_sources *sources, struct spool *spool)
+{
+    *run = (struct run){.spool = spool,
+                        .section = {sources->all, sources->count, .body_begin = spool_size(spool)}};
+    struct ev_writer *writer = ev_writer_new(output_to_spool(spool), false);
+
+    ev_write_section(writer, NULL, 0);
+    return writer;
+}
+
+static void end_run(struct run *run, struct ev_writer *writer)
+{
+    run->section.table_bytes = ev_writer_table_peak(writer);
+    ev_writer_finish(writer);
+    run->section.body_end = spool_size(run->spool);
+}
+
+/* A section whose sources have several shifts. */
+struct split {
+    const struct ev_merge *merge;
+    struct map shifts;
+    uint32_t *shift_numbers; /* places in `shifts`, by source index */
+    struct spool *levels;
+    struct runs *runs;
+};
+
+/* Adds a run for each shift in [first, end). Each run reads all of `whole`, so where there are many
+ * it is first divided, which makes the cost n log n in their number and not quadratic. */
+/* NOLINTNEXTLINE(misc-no-recursion): at most SPLIT_LEVELS deep */
+static void split_run(const struct split *split, struct run whole, size_t first, size_t end,
+                      size_t level)
+{
+    size_t each = (end - first + SPLIT_WAYS - 1) / SPLIT_WAYS;
+
+    for (size_t at = first; at < end; at += each) {
+        struct run part = whole;
+        struct ev_event event;
+        if (each == 1) {
+            part.shift_ns =
+                *(const int64_t *)map_key_of(&split->shifts, map_at(&split->shifts, at)).ptr;
+            part.shifts_ns = split->shifts.count > 1 ? split->merge->shifts_ns : NULL;
+            add_run(split->runs, part);
+            continue;
+        }
+        struct ev_writer *writer = begin_run(&part, split->merge->sources, &split->levels[level]);
+        struct ev_replay *replay =
+            ev_replay_open(whole.spool, &whole.section, EV_ALL_KINDS, BUFFER_MAX);
+        while (ev_replay_next(replay, &event)) {
+            if (split->shift_numbers[event.track->source->index] - at < each)
+                ev_write(writer, &event);
+        }
+        ev_replay_close(replay);
+        end_run(&part, writer);
+        split_run(split, part, at, MIN(at + each, end), level + 1);
+    }
+}
+
+static struct runs first_runs(const struct ev_merge *merge, struct spool levels[SPLIT_LEVELS])
+{
+    struct runs runs = {0};
+    struct split split = {merge, MAP_SET, mem_zalloc(merge->sources->count + 1, sizeof(uint32_t)),
+                          levels, &runs};
+
+    for (size_t i = 0; i < merge->section_count; i++) {
+        const struct ev_section *section = merge->sections[i];
+        for (size_t j = 0; section->has_events && j < section->source_count; j++) {
+            uint32_t source = section->sources[j]->index;
+            split.shift_numbers[source] = (uint32_t)map_index_of(
+                map_put(&split.shifts, MAP_KEY(merge->shifts_ns[source]), NULL));
+        }
+        split_run(&split, (struct run){.spool = merge->spool, .section = *section}, 0,
+                  split.shifts.count, 0);
+        map_free(&split.shifts);
+    }
+    mem_free(split.shift_numbers);
+    return runs;
+}
+
+/* Merges neighbouring runs into fewer, longer ones. */
 static struct runs merge_pass(const struct runs *runs, struct ev_sources *sources, size_t memory,
                               struct spool *spool)
 {
     struct runs merged = {0};
 
     for (size_t first = 0, count; first < runs->count; first += count) {
-        struct run run = {
-            .spool = spool,
-            .section = {sources->all, sources->count, .body_begin = spool_size(spool)}};
-        struct ev_writer *writer = ev_writer_new(output_to_spool(spool), false);
+        struct run run;
+        struct ev_writer *writer = begin_run(&run, sources, spool);
 
         count = fitting(runs->all + first, runs->count - first, memory);
-        ev_write_section(writer, NULL, 0);
         merge_runs(runs->all + first, count, memory, writer);
-        run.section.table_bytes = ev_writer_table_peak(writer);
-        ev_writer_finish(writer);
-        run.section.body_end = spool_size(spool);
+        end_run(&run, writer);
         add_run(&merged, run);
     }
     return merged;
@@ -169,13 +231,10 @@ static void copy_run(const struct run *run, struct ev_writer *writer)
 void ev_merge(const struct ev_merge *merge, struct ev_writer *writer)
 {
     struct spool spools[2] = {spool_with(0), spool_with(0)};
-    struct runs runs = {0};
+    struct spool levels[SPLIT_LEVELS] = {0};
 
     ev_write_section(writer, merge->sources->all, merge->sources->count);
-    for (size_t i = 0; i < merge->section_count; i++) {
-        if (merge->sections[i]->has_events)
-            add_section(&runs, merge, merge->sections[i]);
-    }
+    struct runs runs = first_runs(merge, levels);
     size_t memory = mem_available();
     memory -= MIN(memory, EV_WRITER_MEMORY + memory / 8);
     for (size_t pass = 0; fitting(runs.all, runs.count, memory) < runs.count; pass++) {
@@ -191,4 +250,6 @@ void ev_merge(const struct ev_merge *merge, struct ev_writer *writer)
     mem_free(runs.all);
     spool_free(&spools[0]);
     spool_free(&spools[1]);
+    for (size_t i = 0; i < SPLIT_LEVELS; i++)
+        spool_free(&levels[i]);
 }

@@ -1,0 +1,125 @@
+#!/usr/bin/env bats
+# evcoll, and evmerge --align, which shares its matching.
+load common
+
+FIGURES=rank,collectives,wait_ns,late_count,caused_wait_ns,unmatched
+
+# call OPERATION END DUR [ARGS]: a collective's kernel, by its end.
+call() {
+    event kernel "ncclDevKernel_$1" $(($2 - $3)) "$3" "\"device\": 0, \"stream\": 20${4:+, $4}" 0 20
+}
+
+# calls SKEW END:DUR...: all-reduces on a clock that is SKEW ahead.
+calls() {
+    local each
+    for each in "${@:2}"; do call AllReduce $((${each%:*} + $1)) "${each#*:}"; done
+}
+
+group() {
+    printf '"Process Group Name": "%s", "Process Group Ranks": "%s"' "$1" "$2"
+}
+
+report() {
+    trace2ev -q r*.json | evcoll -q "${@:2}" | columns "$1"
+}
+
+@test "the shortest call is the transfer, and its rank is late" {
+    calls 0 1000:500 3000:100 7000:900 | trace 0 >r0.json
+    calls 0 1000:100 3000:300 7000:200 | trace 1 >r1.json
+    same "$(report $FIGURES,comm_total_ns)" $'0 3 1100000 1 200000 0 1500000\n1 3 200000 2 1100000 0 600000'
+    same "$(report wait_ns,transfer_ns,late_rank --instances 2)" $'700000 200000 1\n400000 100000 1'
+    contains "$(trace2ev -q r*.json | evcoll -q --format table)" 'Rank 1 arrives last in 2 of 3'
+}
+
+@test "a late start and a lost record leave the rest matched, on any clock" {
+    for skew in 0 2000 3600000000; do
+        calls 0 1000:500 3100:500 4700:500 7900:500 9000:500 12500:500 14000:500 19000:500 |
+            trace 0 >r0.json
+        calls $skew 4700:100 7900:100 9000:100 12500:100 19000:100 | trace 1 >r1.json
+        same "$(report $FIGURES)" $'0 5 2000000 0 0 3\n1 5 0 5 2000000 0'
+    done
+}
+
+@test "sequence numbers outrank order and time" {
+    { call AllReduce 1000 500 '"Seq": 4' && call AllReduce 2000 300 '"Seq": 5'; } | trace 0 >r0.json
+    { call AllReduce 1000 100 '"Seq": 5' && call AllReduce 2000 100 '"Seq": 6'; } | trace 1 >r1.json
+    same "$(report $FIGURES)" $'0 1 200000 0 0 1\n1 1 0 1 200000 1'
+}
+
+@test "groups are matched apart, and clocks are joined through them" {
+    call AllReduce 1000 500 "$(group a '[0, 1]')" | trace 0 >r0.json
+    { call AllReduce 1070 100 "$(group a '[0, 1]')" && call AllGather 3070 900 "$(group b '[1, 2]')" &&
+        call AllGather 5070 900 "$(group c '[0, 1]')"; } | trace 1 >r1.json
+    call AllGather 2980 200 "$(group b '[1, 2]')" | trace 2 >r2.json
+    same "$(report $FIGURES)" $'0 1 400000 0 0 0\n1 2 700000 1 400000 1\n2 1 0 1 700000 0'
+    same "$(report group,calls,wait_ns --by group)" $'b 1 700000\na 1 400000'
+    trace2ev -q r*.json | evmerge --align 2>notes >/dev/null
+    contains "$(<notes)" 'rank 1: offset -70.000us'
+    contains "$(<notes)" 'rank 2: offset 20.000us'
+}
+
+@test "bandwidth follows the size, the type and the group" {
+    size='"In msg nelems": 500000, "Out msg nelems": 500000, "dtype": "BFloat16", "Group size": 4'
+    call Generic 1000 500 "\"Collective name\": \"allreduce\", $size" | trace 0 >r0.json
+    call Generic 1000 100 "\"Collective name\": \"allreduce\", $size" | trace 1 >r1.json
+    same "$(report op,bytes,algbw_gb_per_s,busbw_gb_per_s --by op)" 'all_reduce 1000000 10.000 15.000'
+}
+
+@test "start-up skew names no straggler" {
+    calls 0 3000000:2900000 3001000:100 | trace 0 >r0.json
+    calls 0 3000000:100 3001000:300 | trace 1 >r1.json
+    same "$(report rank,late_count,caused_wait_ns,startup_wait_ns)" $'0 1 200000 2899900000\n1 0 0 0'
+    same "$(report caused_wait_ns --startup 3s)" $'200000\n2899900000'
+}
+
+@test "point-to-point traffic is counted and left out" {
+    { call SendRecv 500 90 '"Collective name": "send"' && calls 0 1000:300; } | trace 0 >r0.json
+    calls 0 1000:100 | trace 1 >r1.json
+    same "$(report $FIGURES)" $'0 1 200000 0 0 0\n1 1 0 1 200000 0'
+    contains "$(trace2ev -q r*.json | evcoll 2>&1)" 'point-to-point calls left out: 1'
+}
+
+@test "a simulated job with a slow rank, skewed clocks and a late start" {
+    job=(simulate --ranks 5 --steps 6 --layers 3 --slow-rank 2)
+    mkdir true skewed
+    "${job[@]}" true
+    "${job[@]}" --skew 500us --late-rank 3 --late-by 1 skewed
+    # The truth: on one clock, the rank whose kernel starts last, from the fourth collective on.
+    truth=$(trace2ev -q true | evcat -q | columns rank,class,dur_ns | awk '
+        $2 == "comm" && ++n[$1] > 3 && (!(n[$1] in least) || $3 < least[n[$1]]) {
+            least[n[$1]] = $3; late[n[$1]] = $1 }
+        END { for (i in late) count[late[i]]++; for (r = 0; r < 5; r++) print r, 15, count[r] + 0 }')
+    same "$(trace2ev -q skewed | evcoll -q | columns rank,collectives,late_count)" "$truth"
+    same "$(trace2ev -q skewed | evmerge -q | evcoll -q)" "$(trace2ev -q skewed | evcoll -q)"
+    same "$(trace2ev -q skewed | evcoll -q --by step | columns late_rank | uniq -c | xargs)" '5 2'
+    trace2ev -q skewed | evmerge --align 2>notes >aligned.ev
+    same "$(grep -o 'offset [-0-9.]*us' notes | xargs)" \
+        'offset -500.000us offset -1000.000us offset -1500.000us offset -2000.000us'
+    same "$(trace2ev -q skewed | evmerge -q --offset 1=-500us,2=-1ms,3=-1.5ms,4=-2ms | md5sum)" \
+        "$(md5sum <aligned.ev)"
+}
+
+@test "aligning a merged stream of many ranks is the same as aligning its parts" {
+    simulate --ranks 37 --steps 1 --layers 3 --skew 13us .
+    same "$(trace2ev -q . | evmerge -q | evmerge -q --align --memory 16M | evcat -q | md5sum)" \
+        "$(trace2ev -q . | evmerge -q --align | evcat -q | md5sum)"
+}
+
+@test "with nothing to match, both say so and nothing is shifted" {
+    kernel gemm 0 10 | trace 0 >r0.json
+    kernel gemm 5 10 | trace 1 >r1.json
+    trace2ev -q r*.json -o job.ev
+    run -0 evcoll job.ev
+    contains "$output" 'has no collectives'
+    evmerge --align job.ev -o aligned.ev 2>notes
+    contains "$(<notes)" 'no clock is corrected'
+    evmerge -q job.ev | cmp - aligned.ev
+    run -2 evcoll --by op --instances 3 job.ev
+}
+
+@test "dlrm has the expected figures" {
+    need_corpus
+    expected=$CORPUS/pytorch/expected/dlrm.evcoll.csv
+    same "$(trace2ev -q "$CORPUS/pytorch/dlrm" | evcoll --csv | cut -d, -f1-6 | tr -d '\r')" \
+        "$(tr -d '\r' <"$expected")"
+}
