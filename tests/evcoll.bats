@@ -101,8 +101,11 @@ report() {
 
 @test "aligning a merged stream of many ranks is the same as aligning its parts" {
     simulate --ranks 37 --steps 1 --layers 3 --skew 13us .
-    same "$(trace2ev -q . | evmerge -q | evmerge -q --align --memory 16M | evcat -q | md5sum)" \
-        "$(trace2ev -q . | evmerge -q --align | evcat -q | md5sum)"
+    # The origins differ, since a merged stream no longer knows each rank's own.
+    events() { evcat -q | columns start_ns,dur_ns,rank,name | awk 'NR == 1 { t = $1 } { $1 -= t } 1'; }
+    trace2ev -q . | evmerge -q --align | events >expected
+    [ -s expected ]
+    trace2ev -q . | evmerge -q | evmerge -q --align --memory 16M | events | cmp - expected
 }
 
 @test "with nothing to match, both say so and nothing is shifted" {

@@ -223,6 +223,7 @@ static void add_synchronisation(struct paths *paths, const struct ev_event *even
     struct shelved wait = {called_ns, called_ns + event->launch_dur_ns,
                            .correlation = sync.recorded_at, .link = stream_of(paths, &awaited),
                            .kind = sync.whole_device ? PATH_WAITS_DEVICE : PATH_WAITS_STREAM};
+    source_of(paths, event->track)->records_stream_waits |= !sync.blocks_host;
     if (!sync.blocks_host)
         shelves_add(&paths->shelves, &stream_of(paths, event->track)->waits, &wait);
     else if (thread)

@@ -55,6 +55,7 @@ struct path_source {
     int64_t host_end_ns;
     int64_t place; /* in the order of report rows */
     bool has_ranges;
+    bool records_stream_waits;
 };
 
 /* Completes a path of which the start and range_ns are set. `owner` holds the range, and is NULL

@@ -143,7 +143,7 @@ static struct place step_from_work(struct walk *walk, struct place place)
     cause = awaited_by_stream(walk, stream, &work, since_ns, cause);
     if (cause.thread)
         cause.end_ns = MIN(work.launched_ns, work.start_ns);
-    if (cause.end_ns <= work.start_ns - OVERHEAD_MAX_NS) {
+    if (!walk->source->records_stream_waits && cause.end_ns <= work.start_ns - OVERHEAD_MAX_NS) {
         struct bounds just_before = {work.start_ns - OVERHEAD_MAX_NS, work.start_ns, work.start_ns,
                                      work.link ? work.issued_ns : INT64_MAX, 0};
         struct place other = last_work_of_device(walk, stream->lane.device, &just_before);
