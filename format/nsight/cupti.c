@@ -44,7 +44,6 @@ void cupti_start_device_row(struct cupti_db *cupti, struct db_rows *rows, enum e
     int64_t stream = db_int(rows, CUPTI_STREAM);
 
     cupti_start_span(cupti, rows, kind, cat, row);
-    cupti->latest_ns = MAX(cupti->latest_ns, row->end_ns);
     nv_row_set(row, NV_DEVICE, db_int(rows, CUPTI_DEVICE));
     nv_row_set(row, NV_CONTEXT, db_int_or(rows, CUPTI_CONTEXT, EV_NONE));
     nv_row_set(row, NV_GREEN_CONTEXT, unless_zero(db_int(rows, CUPTI_GREEN_CONTEXT)));

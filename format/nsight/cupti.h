@@ -34,7 +34,6 @@ struct cupti_db {
     struct nv_feed feed;
     struct db_rows *strings;
     int64_t position;    /* counts the rows of all the tables read */
-    int64_t latest_ns;   /* the end of the last device event */
     int64_t memory_base; /* the number of pageable memory */
 };
 

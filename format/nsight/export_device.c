@@ -4,17 +4,22 @@
 #include "common/sorter.h"
 #include "format/nsight/export_state.h"
 
+void export_note_device(struct nsys_export *export, int64_t device, int64_t source)
+{
+    bool added;
+    int64_t *user = map_put(&export->devices, MAP_KEY(device), &added);
+
+    *user = added ? source : MIN(*user, source);
+}
+
 static void add_work(void *context, struct db_rows *rows, struct nv_row *row)
 {
     struct nsys_export *export = context;
     int64_t source = export_source(export, db_int(rows, CUPTI_PROCESS));
     struct nv_where last = export->cupti.feed.last_where;
 
-    if (UNLIKELY(last.device != row->numbers[NV_DEVICE] || last.source != source)) {
-        bool added;
-        int64_t *user = map_put(&export->devices, MAP_KEY(row->numbers[NV_DEVICE]), &added);
-        *user = added ? source : MIN(*user, source);
-    }
+    if (UNLIKELY(last.device != row->numbers[NV_DEVICE] || last.source != source))
+        export_note_device(export, row->numbers[NV_DEVICE], source);
     nv_add_device_row(&export->cupti.feed, row, source);
 }
 
@@ -41,9 +46,13 @@ static void read_graphs(struct nsys_export *export)
                     count);
 }
 
-void export_read_device_work(struct nsys_export *export)
+void export_read_kernels(struct nsys_export *export)
 {
     cupti_read_kernels(&export->cupti, CUPTI_TABLE("KERNEL"), "demangledName", add_work, export);
+}
+
+void export_read_other_work(struct nsys_export *export)
+{
     cupti_read_copies(&export->cupti, CUPTI_TABLE("MEMCPY"), add_work, export);
     cupti_read_memsets(&export->cupti, add_work, export);
     read_graphs(export);

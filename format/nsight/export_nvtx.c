@@ -141,10 +141,10 @@ static void name_thread(struct nvtx_reading *reading, struct db_rows *rows)
         export_set_rank(reading->export, thread, rank);
 }
 
-/* No true time is far past both the stated length of the session and its last device event. */
+/* No true time is far past both the stated length of the session and its last CUDA call. */
 static int64_t limit_ns(const struct nsys_export *export)
 {
-    int64_t length_ns = MAX(export->session_ns, export->cupti.latest_ns);
+    int64_t length_ns = MAX(export->session_ns, export->last_call_ns);
     return export->session_ns > 0 && length_ns < EV_TIME_LIMIT / 2 ? 2 * length_ns + NS_PER_S
                                                                    : INT64_MAX;
 }

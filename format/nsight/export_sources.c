@@ -178,8 +178,7 @@ void export_describe_sources(struct nsys_export *export)
     copy_setting(export, "META_DATA_EXPORT", "EXPORT_PRODUCT_VERSION", &producer);
     copy_setting(export, "EXPORT_META_DATA", "EXPORT_PRODUCT_VERSION", &producer);
     for (size_t i = 0; i < export->processes.count; i++) {
-        int64_t key =
-            *(const int64_t *)map_key_of(&export->processes, map_at(&export->processes, i)).ptr;
+        int64_t key = key_at(&export->processes, i);
         struct ingest_source *source = ingest_source(ingest, key);
         source->base_ns = source->source->origin_ns = start_ns;
         nv_set_property(ingest, key, "host", buf_str(&host));

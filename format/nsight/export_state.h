@@ -23,9 +23,16 @@ struct nsys_export {
     struct cupti_db cupti;
     struct map processes; /* the set of those that are sources */
     int64_t last_process;
-    struct map devices; /* each device that did work, and the first process to use it */
+    struct map devices; /* each device that did work, and the lowest source that uses it */
     int64_t session_ns; /* its length, or 0 */
+    int64_t last_call_ns;
 };
+
+/* For the maps above, whose keys are numbers. */
+static inline int64_t key_at(const struct map *map, size_t index)
+{
+    return *(const int64_t *)map_key_of(map, map_at(map, index)).ptr;
+}
 
 /* Makes the id's process a source, and returns its key. */
 int64_t export_source(struct nsys_export *export, int64_t global_id);
@@ -35,7 +42,9 @@ void export_add_minor_row(struct nsys_export *export, const struct nv_row *row, 
 int64_t export_first_source(const struct nsys_export *export);
 void export_set_rank(struct nsys_export *export, int64_t global_id, int64_t rank);
 
-void export_read_device_work(struct nsys_export *export);
+void export_note_device(struct nsys_export *export, int64_t device, int64_t source);
+void export_read_kernels(struct nsys_export *export);
+void export_read_other_work(struct nsys_export *export);
 void export_read_waits(struct nsys_export *export);
 void export_read_metrics(struct nsys_export *export);
 void export_warn_of_unread_work(struct nsys_export *export);

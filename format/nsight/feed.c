@@ -170,7 +170,7 @@ static void add_row(struct nv_feed *feed, const struct nv_row *row, struct nv_wh
     }
     if (__builtin_sub_overflow(row->end_ns, row->start_ns, &dur_ns))
         dur_ns = -1;
-    ingest_add(feed->ingest, 0,
+    ingest_add(feed->ingest, feed->lane,
                &(struct ingest_event){.shape = shape_of(feed, row, &key),
                                       .track = track_of(feed, where),
                                       .position = row->position,

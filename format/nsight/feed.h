@@ -8,6 +8,7 @@
 
 struct nv_feed {
     struct ingest *ingest;
+    size_t lane;
     /* The text of a name that a row gives by number; valid until the next call. May be NULL. */
     struct str (*look_up)(void *context, int64_t id);
     void *context;

@@ -26,6 +26,9 @@ struct db {
     sqlite3 *handle;
     const char *name;
     struct error *error;
+    const char *path; /* NULL for a copy, which has none by now */
+    const char *parameters;
+    size_t cache_size;
 };
 
 struct db_rows {
@@ -59,6 +62,7 @@ static bool attach(struct db *db, const char *path, const char *parameters)
     for (const char *c = path; *c; c++)
         buf_printf(&uri, "%%%02x", (unsigned char)*c);
     buf_add_str(&uri, str_of(parameters));
+    db->parameters = parameters;
     sqlite3_close(db->handle);
     int status =
         sqlite3_open_v2(buf_c_str(&uri), &db->handle,
@@ -143,21 +147,45 @@ static bool open_in_place(struct db *db, const struct trace_file *file, uint64_t
     return result == SQLITE_OK || fail(db);
 }
 
+static void bound_cache(struct db *db)
+{
+    struct buf pragma = {0};
+
+    buf_printf(&pragma, "PRAGMA cache_size = -%zu", db->cache_size / KIB);
+    sqlite3_exec(db->handle, buf_c_str(&pragma), NULL, NULL, NULL);
+    buf_free(&pragma);
+}
+
 struct db *db_open(struct trace_file *file, size_t memory, struct error *error)
 {
     struct db *db = mem_alloc(sizeof *db);
     uint64_t stated = db_stated_size(file->head);
-    struct buf pragma = {0};
 
-    *db = (struct db){.name = file->input->name, .error = error};
+    *db = (struct db){NULL, file->input->name, error, file->path,
+                      .cache_size = MIN(memory, CACHE_SIZE_MAX)};
     if (!(file->path ? open_in_place(db, file, stated) : open_copy(db, file->input, stated))) {
         db_close(db);
         return NULL;
     }
-    buf_printf(&pragma, "PRAGMA cache_size = -%zu", MIN(memory, CACHE_SIZE_MAX) / KIB);
-    sqlite3_exec(db->handle, buf_c_str(&pragma), NULL, NULL, NULL);
-    buf_free(&pragma);
+    bound_cache(db);
     return db;
+}
+
+struct db *db_open_twin(struct db *db, struct error *error)
+{
+    struct error refusal = {0};
+
+    if (!db->path || !sqlite3_threadsafe())
+        return NULL;
+    struct db *twin = mem_alloc(sizeof *twin);
+    *twin = (struct db){NULL, db->name, &refusal, db->path, .cache_size = db->cache_size};
+    if (!attach(twin, db->path, db->parameters) || begin(twin) != SQLITE_OK) {
+        db_close(twin);
+        return NULL;
+    }
+    twin->error = error;
+    bound_cache(twin);
+    return twin;
 }
 
 bool db_close(struct db *db)

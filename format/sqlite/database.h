@@ -23,6 +23,8 @@ uint64_t db_stated_size(struct str head);
 /* NULL on failure. A file with no path is copied to a scratch file. `memory` bounds the page cache,
  * in bytes. Borrows the file and the error. */
 struct db *db_open(struct trace_file *file, size_t memory, struct error *error);
+/* A second connection, for another thread, with its own error. NULL if there can be none. */
+struct db *db_open_twin(struct db *db, struct error *error);
 /* Returns whether all went well. */
 bool db_close(struct db *db);
 const char *db_name(const struct db *db);

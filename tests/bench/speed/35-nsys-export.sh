@@ -1,0 +1,16 @@
+# shellcheck shell=bash
+need sqlite3
+mkdir -p "$WORK/inputs/nsys"
+cd "$WORK/inputs/nsys" || return
+kernels=$(scaled 6800000)
+sqlite3 -bail -cmd ".parameter set @kernels $kernels" run.sqlite <"$BENCH/nsys_export.sql" >/dev/null
+select_all run.sqlite >/dev/null 2>&1 || skip "built without SQLite"
+sync run.sqlite
+BYTES=$(size run.sqlite)
+
+best_of 'select_all run.sqlite'
+bare=$WALL
+MEMORY=any row "SELECT * on an nsys export, $((BYTES / 1000000)) MB" 1 - 'SELECT *'
+best_of 'trace2ev run.sqlite | evmerge | evidle'
+row 'the pipeline on that export' "$WALL / $bare" 2 'SELECT *'
+agree "$(cell compute_ns) $(cell memory_ns)" "$((2000 * kernels)) $((1000 * ((kernels - 1) / 20)))"
