@@ -83,7 +83,7 @@ two_streams() {
     same "$(evpath -q --top 3 t.ev | columns name,path_ns,pct)" \
         $'backward 490000 49.00\nupdate 280000 28.00\nforward 200000 20.00'
     same "$(evpath -q --mark t.ev | evcat -q)" "$(evcat -q t.ev)"
-    same "$(evpath -q --mark t.ev | ev2chrome -q | grep -i critical | grep -o '"name": *"[^"]*"' |
+    same "$(evpath -q --mark t.ev | ev2chrome -q | grep '"cname"' | grep -o '"name": *"[^"]*"' |
         cut -d'"' -f4 | sort | xargs)" 'ProfilerStep#1 backward cudaLaunchKernel forward update'
 }
 
