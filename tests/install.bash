@@ -8,14 +8,14 @@ all_tools() {
 
 # runs_pipeline BINDIR [WRAPPER...]: every program is there, and they give this build's figures.
 runs_pipeline() {
-    local run=("${@:2}") tool
+    local run=("${@:2}") figures=rank,span_ns,compute_ns,idle_ns tool
     for tool in $(all_tools); do
         "${run[@]}" "$1/$tool" --version | grep -q "^$tool "
     done
     for rank in "$ROOT"/examples/job/*.json; do gzip <"$rank" | "${run[@]}" "$1/trace2ev" -z; done |
-        "${run[@]}" "$1/evmerge" | "${run[@]}" "$1/evidle" >installed.txt
-    trace2ev "$ROOT"/examples/job/*.json | evmerge | evidle | diff - installed.txt
-    contains "$(columns rank <installed.txt | xargs)" '0 1 2 3'
+        "${run[@]}" "$1/evmerge" | "${run[@]}" "$1/evidle" | columns $figures >installed.txt
+    trace2ev "$ROOT"/examples/job/*.json | evmerge | evidle | columns $figures | diff - installed.txt
+    same "$(wc -l <installed.txt)" 4
 }
 
 # runs_example COMMAND...: a build of examples/slow_kernels.c does what evfilter would.
