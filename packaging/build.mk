@@ -85,7 +85,7 @@ deb: all manuals
 # the libraries under that) and the system has those as archives.
 STATIC.isal = isal_inflate -lisal
 STATIC.sqlite = sqlite3_open -lsqlite3 -lm
-STATIC.otf2 = OTF2_Reader_Open -lotf2 -lm
+STATIC.otf2 = OTF2_Reader_Open $(filter -lotf2 -lopen-trace-format2,$(LIBS)) -lm
 STATIC.archive = archive_read_support_filter_all $(shell pkg-config --static --libs libarchive 2>/dev/null)
 links_statically = $(and $(STATIC.$(1)),$(shell echo 'int main(void) { return 0; }' | \
 	$(CC) $(LDFLAGS) -static -pthread -o /dev/null -x c - -u $(STATIC.$(1)) 2>/dev/null && echo $(1)))
