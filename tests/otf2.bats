@@ -49,6 +49,14 @@ simulate() {
 2 0 1700000000000000000"
 }
 
+@test "evcoll finds the late rank, and keeps the communicators apart" {
+    simulate
+    same "$(trace2ev job | evmerge | evcoll -q | columns rank,collectives,wait_ns,caused_wait_ns,unmatched)" "\
+0 3 40000 0 0
+1 2 20000 0 0
+2 3 0 60000 0"
+}
+
 @test "a long archive stays within --memory, with the same result" {
     simulate 60000
     trace2ev job -o roomy.ev

@@ -131,6 +131,14 @@ struct ev_sources *ingest_sources(struct ingest *ingest)
     return &ingest->owner;
 }
 
+void ingest_mark_companion(struct ingest *ingest, struct str producer)
+{
+    struct ev_source *source = ingest_source(ingest, 0)->source;
+
+    source->flags |= EV_SOURCE_PROVISIONAL;
+    ev_source_set(&ingest->owner, source, STR("producer"), producer);
+}
+
 uint32_t ingest_track(struct ingest *ingest, const struct ingest_place *place)
 {
     pthread_mutex_lock(&ingest->lock);

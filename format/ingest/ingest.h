@@ -57,6 +57,9 @@ struct ingest_source *ingest_source(struct ingest *ingest, int64_t key);
 _Noreturn void ingest_die_of_too_many_sources(const char *name);
 /* What owns the sources, for ev_source_set and ev_source_add_note. */
 struct ev_sources *ingest_sources(struct ingest *ingest);
+/* For a host's trace that stands beside a rank's own: a rank in its file's name is then no second
+ * claim to that rank. */
+void ingest_mark_companion(struct ingest *ingest, struct str producer);
 
 /* Tracks */
 

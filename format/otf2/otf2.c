@@ -177,7 +177,7 @@ static bool read_archive(const struct trace_file *file, struct str stem, struct 
     (void)stem, (void)ingest;
     return error_set(error,
                      "%s: this is an OTF2 archive, and evtools was built without the OTF2 library; "
-                     "install libopen-trace-format2-dev (otf2-devel on Fedora) and run make again",
+                     "install libopen-trace-format2-dev and run make again",
                      file->name);
 }
 #endif

@@ -281,7 +281,7 @@ static bool read_file(struct trace_file *file, struct ingest *ingest, struct err
     if (!reading.lines.is_cut) /* or its stack may lack the outer frames */
         end_sample(&reading);
     add_notes(&reading);
-    ingest_source(ingest, 0)->source->flags |= EV_SOURCE_PROVISIONAL;
+    ingest_mark_companion(ingest, STR("perf"));
 
     buf_free(&reading.profiled);
     buf_free(&reading.stack);

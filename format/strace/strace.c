@@ -343,9 +343,7 @@ static bool end_capture(struct ingest *ingest, struct error *error)
     for (struct task *task = capture->tasks.first; task; task = task->next)
         abandon_call(capture, task, capture->latest_ns);
     tasks_settle(&capture->tasks, ingest);
-    /* It stands beside a rank's GPU trace, so a rank in its name is no second claim to that rank.
-     */
-    ingest_source(ingest, 0)->source->flags |= EV_SOURCE_PROVISIONAL;
+    ingest_mark_companion(ingest, STR("strace"));
     ingest_trust_time_zero(ingest);
     ingest_reader_state(ingest, NULL);
     return true;
