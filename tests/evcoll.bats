@@ -126,3 +126,10 @@ report() {
     same "$(trace2ev -q "$CORPUS/pytorch/dlrm" | evcoll --csv | cut -d, -f1-6 | tr -d '\r')" \
         "$(tr -d '\r' <"$expected")"
 }
+
+@test "the processes of one Nsight capture are compared, and keep their one clock" {
+    need_corpus
+    trace2ev -q "$CORPUS/nsight/two-gpus-nccl-2026.sqlite" -o job.ev
+    same "$(evcoll -q job.ev | columns rank,collectives,unmatched)" $'0 33 0\n1 33 0'
+    evmerge -q job.ev | cmp - <(evmerge -q --align job.ev)
+}

@@ -64,6 +64,14 @@ two_streams() {
         parts)" '600 20 500 0 0 5 75 0'
 }
 
+@test "records that number the device differently still find their streams" {
+    for name in 'Stream Sync' 'Context Sync'; do
+        same "$({ step 600 && launch 10 10 1 && kernel a 25 400 1 7 1 &&
+            api cudaStreamSynchronize 50 450 4 && record "$name" 51 448 4 7; } | parts)" \
+            '600 120 400 0 0 5 75 0'
+    done
+}
+
 @test "a blocking copy waits for its stream" {
     same "$({ step 600 && launch 10 10 1 && kernel a 25 400 1 && api cudaMemcpy 50 450 2 &&
         event gpu_memcpy 'Memcpy DtoH' 427 70 '"device": 0, "stream": 7, "correlation": 2' 0 7; } |

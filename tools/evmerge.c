@@ -95,6 +95,9 @@ static void report_alignment(const struct ev_source *source, const struct alignm
     if (!found->base)
         diag_warn("--align: rank %" PRId64 " shares no collective with another, and is not shifted",
                   source->rank);
+    else if (found->base != source && found->samples == 0)
+        diag_note("--align: rank %" PRId64 " was recorded with rank %" PRId64 ", on one clock",
+                  source->rank, found->base->rank);
     else if (found->base != source)
         diag_note("--align: rank %" PRId64 ": offset %sus to the clock of rank %" PRId64
                   ", from %" PRId64 " collectives; remaining spread %s, at worst %s",

@@ -20,7 +20,23 @@ struct sample {
 struct links {
     struct map all;
     struct sorter *samples;
+    uint32_t *clocks; /* by source index: the first source that has the same clock */
 };
+
+/* The processes of one file from one host were timed together. */
+static uint32_t *shared_clocks(const struct ev_sources *sources)
+{
+    uint32_t *clocks = mem_zalloc(sources->count + 1, sizeof *clocks);
+
+    for (uint32_t i = 1; i < sources->count; i++) {
+        const struct ev_source *before = sources->all[i - 1];
+        struct str host = ev_source_property(sources->all[i], STR("host"));
+        bool shares = host.len && str_equal(host, ev_source_property(before, STR("host"))) &&
+                      str_equal(sources->all[i]->name, before->name) && !str_is(before->name, "-");
+        clocks[i] = shares ? clocks[i - 1] : i;
+    }
+    return clocks;
+}
 
 int64_t alignment_checked(int128 shift_ns)
 {
@@ -37,7 +53,8 @@ static void take_samples(void *context, const struct collective_instance *instan
     if (ev_operation_is_rooted(instance->operation))
         return;
     for (const struct collective_part *part = first; part < first + instance->part_count; part++) {
-        uint32_t ends[2] = {first->rank->lane.source->index, part->rank->lane.source->index};
+        uint32_t ends[2] = {links->clocks[first->rank->lane.source->index],
+                            links->clocks[part->rank->lane.source->index]};
         if (ends[0] == ends[1])
             continue;
         struct link *link = map_put(&links->all, MAP_KEY(ends), NULL);
@@ -104,7 +121,7 @@ static const struct ev_source *next_base(const struct map *links, const struct e
 struct alignment *alignments_estimate(struct collectives *all, const struct ev_sources *sources,
                                       size_t memory)
 {
-    struct links links = {MAP_OF(struct link), sorter_new(2, memory)};
+    struct links links = {MAP_OF(struct link), sorter_new(2, memory), shared_clocks(sources)};
     struct alignment *found = mem_zalloc(sources->count + 1, sizeof *found);
 
     collectives_match(all, COLLECTIVE_STARTUP_NS, take_samples, &links);
@@ -115,6 +132,14 @@ struct alignment *alignments_estimate(struct collectives *all, const struct ev_s
         found[base->index].base = base;
         spread_from_placed(&links.all, found);
     }
+    for (size_t i = 0; i < sources->count; i++) {
+        struct alignment *first = &found[links.clocks[i]];
+        if (links.clocks[i] != i) {
+            first->base = first->base ? first->base : sources->all[links.clocks[i]];
+            found[i] = *first;
+        }
+    }
+    mem_free(links.clocks);
     sorter_free(links.samples);
     map_free(&links.all);
     return found;

@@ -8,9 +8,9 @@
 struct alignment {
     const struct ev_source *base; /* whose clock it is put on; NULL if it shares no collective */
     int64_t shift_ns;             /* to add to its times */
-    int64_t samples;
-    int64_t spread_ns; /* between the quartiles of the differences of ends */
-    int64_t worst_ns;  /* the largest difference that is left */
+    int64_t samples;              /* 0 if it is on that clock already */
+    int64_t spread_ns;            /* between the quartiles of the differences of ends */
+    int64_t worst_ns;             /* the largest difference that is left */
 };
 
 /* Matches the collectives. Returns an array by source index, for mem_free. `memory` is in bytes. */

@@ -92,6 +92,7 @@ static struct path_stream *stream_of(struct paths *paths, const struct ev_track 
     if (UNLIKELY(!stream->source)) {
         stream->source = source_of(paths, track);
         stream->issued_ns = INT64_MIN;
+        stream->meant = stream;
         stream->next = stream->source->streams;
         stream->source->streams = stream;
     }
@@ -282,12 +283,38 @@ static void order_ranges(struct paths *paths)
     mem_free(sources);
 }
 
+/* A record may give the wrong device: that of the waiting stream, or the number that the process
+ * knows it by. So a stream without work stands for the only one of its number that has some. */
+static void resolve_idle_stream(struct path_stream *idle)
+{
+    struct path_stream *found = NULL;
+
+    for (struct path_stream *other = idle->source->streams; other; other = other->next) {
+        if (!other->work.count ||
+            (idle->lane.has_stream && other->lane.stream != idle->lane.stream))
+            continue;
+        if (found && found->lane.device != other->lane.device)
+            return;
+        found = other;
+    }
+    if (!found)
+        return;
+    idle->meant = found;
+    if (!found->waits.count)
+        found->waits = idle->waits;
+}
+
 bool paths_next(struct paths *paths, struct path *path)
 {
     if (!paths->closed) {
         for (size_t i = 0; i < paths->threads.count; i++)
             file_innermost(paths, map_at(&paths->threads, i), INT64_MAX);
         shelves_close(&paths->shelves);
+        for (size_t i = 0; i < paths->streams.states.count; i++) {
+            struct path_stream *stream = map_at(&paths->streams.states, i);
+            if (!stream->work.count)
+                resolve_idle_stream(stream);
+        }
         order_ranges(paths);
         paths->closed = true;
     }

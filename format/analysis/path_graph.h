@@ -23,7 +23,8 @@ struct path_stream {
     struct shelf waits;
     int64_t issued_ns;
     struct path_source *source;
-    struct path_stream *next; /* of the source */
+    struct path_stream *meant; /* by records that name this stream; usually itself */
+    struct path_stream *next;  /* of the source */
 };
 
 struct path_open_span {

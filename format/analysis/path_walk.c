@@ -67,6 +67,11 @@ static struct place later_of(struct place a, struct place b)
     return b.end_ns > a.end_ns ? b : a;
 }
 
+static struct path_stream *awaited_stream(const struct shelved *wait)
+{
+    return wait->link ? ((struct path_stream *)wait->link)->meant : NULL;
+}
+
 static struct place last_work(struct walk *walk, struct path_stream *stream,
                               const struct bounds *bounds)
 {
@@ -113,7 +118,7 @@ static struct place awaited_by_stream(struct walk *walk, struct path_stream *str
             break;
         struct bounds bounds = {cause.end_ns, work->start_ns, work->start_ns + CLOCK_SLACK_NS,
                                 wait.start_ns, wait.correlation};
-        cause = later_of(cause, last_work(walk, wait.link, &bounds));
+        cause = later_of(cause, last_work(walk, awaited_stream(&wait), &bounds));
     }
     return cause;
 }
@@ -167,7 +172,7 @@ static struct place awaited_by_call(struct walk *walk, struct path_thread *threa
     *assumed = true;
     for (; at >= 0; at--) {
         struct shelved wait = *shelves_at(walk->shelves, &thread->waits, at);
-        struct path_stream *stream = wait.link;
+        struct path_stream *stream = awaited_stream(&wait);
         if (wait.start_ns != call.start_ns)
             break;
         blocks = blocks || wait.kind == PATH_CALL_WAITS || wait.kind == PATH_WAITS_COPY;
