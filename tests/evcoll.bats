@@ -72,6 +72,13 @@ report() {
     same "$(report caused_wait_ns --startup 3s)" $'200000\n2899900000'
 }
 
+@test "blocking MPI collectives are matched on the host" {
+    mpi() { event mpi "$@" '"bytes": 1000' | sed 's/^{/{"kind": "mpi", /'; }
+    { mpi MPI_Allreduce 0 500 && mpi MPI_Send 600 9 && mpi MPI_Bcast 700 50; } | trace 0 >r0.json
+    { mpi MPI_Allreduce 400 100 && mpi MPI_Iallreduce 600 9 && mpi MPI_Bcast 730 20; } | trace 1 >r1.json
+    same "$(report op,calls,bytes,wait_ns --by op)" $'all_reduce 1 1000 400000\nbroadcast 1 1000 30000'
+}
+
 @test "point-to-point traffic is counted and left out" {
     { call SendRecv 500 90 '"Collective name": "send"' && calls 0 1000:300; } | trace 0 >r0.json
     calls 0 1000:100 | trace 1 >r1.json

@@ -18,7 +18,7 @@ record() {
 
 # The parts of the paths of the events on standard input, in microseconds, and what was assumed.
 parts() {
-    trace 0 | trace2ev -q | tee t.ev | evpath -q "$@" |
+    trace 0 | trace2ev -q | tee t.ev | evpath -q |
         columns path_ns,host_ns,compute_ns,comm_ns,memory_ns,launch_ns,wait_ns,assumed |
         awk '{ for (i = 1; i < NF; i++) $i /= 1000; print }'
 }
