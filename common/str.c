@@ -30,6 +30,17 @@ bool str_contains_any_case(struct str s, struct str needle)
     return false;
 }
 
+bool str_equal_any_case(struct str a, struct str b)
+{
+    size_t same = 0;
+
+    while (same < MIN(a.len, b.len) &&
+           (a.ptr[same] == b.ptr[same] ||
+            (is_letter(a.ptr[same]) && (a.ptr[same] ^ 0x20) == b.ptr[same])))
+        same++;
+    return same == a.len && same == b.len;
+}
+
 struct str str_trim(struct str s)
 {
     while (s.len && is_space(s.ptr[0]))

@@ -90,6 +90,7 @@ int str_compare(struct str a, struct str b);
 const char *str_find(struct str s, struct str needle);
 /* Ignores the case of ASCII letters; `needle` must be in lower case. */
 bool str_contains_any_case(struct str s, struct str needle);
+bool str_equal_any_case(struct str a, struct str b);
 struct str str_trim(struct str s);
 /* Removes and returns the text before the first `separator`: all of *rest if there is none. */
 struct str str_split(struct str *rest, char separator);

@@ -18,6 +18,7 @@ struct spelling {
     char grouping; /* these marks are 0 where there is none */
     char decimal;
     char doubtful; /* the one mark of 1,234 */
+    size_t decimals;
     struct str exponent;
 };
 
@@ -46,12 +47,11 @@ static char take_mark(struct str *text)
 
 static bool is_exponent(struct str text)
 {
-    int64_t power;
-
     if (text.len < 2 || (text.ptr[0] | 0x20) != 'e')
         return false;
     size_t sign = text.ptr[1] == '+' || text.ptr[1] == '-';
-    return count_digits(str_after(text, 1 + sign)) && parse_i64(str_after(text, 1 + sign), &power);
+    text = str_after(text, 1 + sign);
+    return text.len && count_digits(text) == text.len;
 }
 
 static bool spell(struct str text, struct spelling *spelling)
@@ -76,6 +76,7 @@ static bool spell(struct str text, struct spelling *spelling)
             return false;
         }
         text = str_after(text, digits);
+        spelling->decimals = digits;
     }
     spelling->exponent = text;
     if (groups == 1 && !spelling->decimal && spelling->grouping != ' ') {
@@ -113,6 +114,16 @@ static bool settle(struct spelling *spelling, enum csv_style style, numeral_habi
     return divides != groups;
 }
 
+static bool has_lost_digits(const struct spelling *spelling)
+{
+    int64_t power;
+
+    return spelling->exponent.len &&
+           (!parse_scaled(str_after(spelling->exponent, 1 + (spelling->exponent.ptr[1] == '+')), 0,
+                          &power) ||
+            power > (int64_t)spelling->decimals);
+}
+
 enum numeral_result numeral_to_plain(struct str text, enum csv_style style, numeral_habits habits,
                                      char plain[static NUMBER_TEXT_MAX], size_t *len)
 {
@@ -120,7 +131,7 @@ enum numeral_result numeral_to_plain(struct str text, enum csv_style style, nume
 
     if (text.len > NUMBER_TEXT_MAX || !spell(text, &spelling))
         return NUMERAL_NONE;
-    if (style == CSV_WHOLE && spelling.exponent.len)
+    if (style == CSV_WHOLE && has_lost_digits(&spelling))
         return NUMERAL_ROUNDED;
     if (spelling.doubtful && !settle(&spelling, style, habits))
         return NUMERAL_AMBIGUOUS;

@@ -1,7 +1,6 @@
 #include "format/csv/table.h"
 
 #include <stdarg.h>
-#include <strings.h>
 
 #include "common/mem.h"
 #include "format/csv/record.h"
@@ -19,6 +18,7 @@ struct csv_table {
     struct ingest *ingest;
     struct error *error;
     char delimiter;
+    char line_end;
     struct csv_record header;
     struct csv_record row;
     numeral_habits *habits; /* of each column */
@@ -40,7 +40,8 @@ static int find_column(const struct csv_record *header, const char *name)
     len -= is_prefix;
     for (size_t i = 0; i < header->count; i++) {
         struct str cell = header->cells[i];
-        if ((is_prefix ? cell.len >= len : cell.len == len) && !strncasecmp(cell.ptr, name, len))
+        cell.len = is_prefix ? MIN(cell.len, len) : cell.len;
+        if (str_equal_any_case(cell, (struct str){name, len}))
             return (int)i;
     }
     return CSV_NO_COLUMN;
@@ -50,6 +51,12 @@ static struct str without_return(struct str line)
 {
     line.len -= str_ends(line, STR("\r"));
     return line;
+}
+
+/* Spreadsheets on a Mac can still end lines with a carriage return alone. */
+static char line_end_in(struct str head)
+{
+    return str_find(head, STR("\r")) && !str_find(head, STR("\n")) ? '\r' : '\n';
 }
 
 /* Returns the delimiter, or 0 if this is not the header. */
@@ -84,12 +91,13 @@ static bool may_hold(struct str text, const char *name)
 static char find_header(struct csv_record *header, struct str *head, const char *const *required,
                         int64_t *lines)
 {
+    char line_end = line_end_in(*head);
     char delimiter = 0;
 
     if (head->len == 0 || head->ptr[0] == '{' || memchr(head->ptr, 0, MIN(head->len, KIB)))
         return 0;
     while (head->len && !delimiter) {
-        struct str line = without_return(str_split(head, '\n'));
+        struct str line = without_return(str_split(head, line_end));
         ++*lines;
         if (may_hold(line, required[0]))
             delimiter = try_header(header, line, required);
@@ -111,8 +119,9 @@ bool csv_has_header(const struct trace_file *file, const char *const *required)
 /* Looks ahead, since the number that explains 1,234 may come after it. */
 static void learn_habits(struct csv_table *table, struct str rows)
 {
-    while (rows.len && memchr(rows.ptr, '\n', rows.len)) {
-        csv_record_split(&table->row, without_return(str_split(&rows, '\n')), table->delimiter, 0);
+    while (rows.len && memchr(rows.ptr, table->line_end, rows.len)) {
+        csv_record_split(&table->row, without_return(str_split(&rows, table->line_end)),
+                         table->delimiter, 0);
         for (size_t i = 0; i < MIN(table->row.count, table->header.count); i++)
             table->habits[i] |= numeral_habits_in(table->row.cells[i]);
     }
@@ -125,7 +134,7 @@ struct csv_table *csv_table_open(struct trace_file *file, const char *const *req
     struct csv_table *table = mem_alloc(sizeof *table);
     struct str rows = file->head;
 
-    *table = (struct csv_table){file->input, ingest, .error = error};
+    *table = (struct csv_table){file->input, ingest, .error = error, .line_end = line_end_in(rows)};
     ingest_set_position_unit(ingest, "line");
     table->delimiter = find_header(&table->header, &rows, required, &table->line);
     table->next_line = table->line + 1;
@@ -218,13 +227,13 @@ static void read_block(struct csv_table *table)
         *table->error = error;
 }
 
-/* The unused text up to the first line feed at or after `from`. False if it ends without one. */
+/* The unused text up to the first line end at or after `from`. False if it ends without one. */
 static bool reach_line_end(struct csv_table *table, size_t from, struct str *text)
 {
     for (;; read_block(table)) {
         *text = str_after(buf_str(&table->block), table->used);
         const char *end =
-            from < text->len ? memchr(text->ptr + from, '\n', text->len - from) : NULL;
+            from < text->len ? memchr(text->ptr + from, table->line_end, text->len - from) : NULL;
         if (end)
             *text = str_between(text->ptr, end);
         if (end || table->at_end || text->len > RECORD_SIZE_MAX)

@@ -39,10 +39,15 @@ static struct str cell(const struct reading *reading, const char *column)
 }
 
 /* Older releases lack some of these columns, and give the device's name for its number. */
-static int64_t identifier(const struct reading *reading, const char *column)
+static int64_t identifier(const struct reading *reading, const char *name)
 {
-    int64_t number;
-    return parse_i64(cell(reading, column), &number) && number >= 0 ? number : 0;
+    int column = csv_table_column(reading->table, name);
+    struct str text = csv_table_cell(reading->table, column);
+    int64_t number = 0;
+
+    if (text.len && is_digit(text.ptr[0]))
+        csv_table_scaled(reading->table, column, CSV_WHOLE, 0, &number);
+    return number;
 }
 
 /* The cell is "(256, 1, 1)". */
@@ -148,7 +153,7 @@ static void add_metric(struct reading *reading, struct str name, struct str unit
 
     if (text.len == 0)
         return;
-    if (str_equal(name, STR("Duration")) || str_equal(name, STR(RAW_DURATION)))
+    if (str_equal(name, STR("Duration")) || str_equal_any_case(name, STR(RAW_DURATION)))
         style = take_duration(reading, unit, column);
     if (csv_table_decimal(reading->table, column, style, &negative, &number))
         ev_args_add_decimal(&reading->launch.args, key_for(reading, name, unit), negative, number);
@@ -158,8 +163,9 @@ static void add_metric(struct reading *reading, struct str name, struct str unit
 
 static bool has_id(struct reading *reading)
 {
-    return cell(reading, "ID").len ||
-           csv_table_fail(reading->table, "the row has no ID; mend it, or export the file again");
+    int64_t id;
+    return csv_table_scaled(reading->table, csv_table_column(reading->table, "ID"), CSV_WHOLE, 0,
+                            &id);
 }
 
 static void read_details(struct reading *reading, int value_column)

@@ -192,11 +192,11 @@ static void add_nvtx_row(struct reading *reading)
 }
 
 static const struct report {
-    const char *required[6];
+    const char *required[7];
     const char *endings[2]; /* today's name, and the older */
     void (*add_row)(struct reading *reading);
 } reports[] = {
-    {{"Strm", "Start*", "Duration*", "Device", "Name"},
+    {{"Strm", "Start*", "Duration*", "CorrId", "Device", "Name"},
      {"cuda_gpu_trace.csv", "gputrace.csv"},
      add_gpu_row},
     {{"CorrID", "Start*", "Duration*", "Tid", "Name"},

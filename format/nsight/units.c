@@ -15,7 +15,7 @@ static bool find_unit(const char *const units[PREFIXES][SPELLINGS], struct str u
 {
     for (int prefix = 0; prefix < PREFIXES; prefix++) {
         for (size_t i = 0; i < SPELLINGS && units[prefix][i]; i++) {
-            if (str_is(unit, units[prefix][i])) {
+            if (str_equal_any_case(unit, str_of(units[prefix][i]))) {
                 *exponent = 3 * prefix;
                 return true;
             }
@@ -36,7 +36,7 @@ bool nv_time_exponent(struct str unit, int *exponent)
 bool nv_size_exponent(struct str unit, int *exponent)
 {
     static const char *const units[PREFIXES][SPELLINGS] = {{"B", "B/s", "Bps"},
-                                                           {"KB", "kB", "KB/s", "KBps"},
+                                                           {"KB", "KB/s", "KBps"},
                                                            {"MB", "MB/s", "MBps"},
                                                            {"GB", "GB/s", "GBps"}};
     return find_unit(units, unit, exponent);

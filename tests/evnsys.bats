@@ -1,0 +1,118 @@
+#!/usr/bin/env bats
+load common
+load nsight
+
+# copy CALL NAME TS BYTES CORRELATION [CAT]
+copy() {
+    event cuda_runtime "$1" "$3" 1 "\"correlation\": $5"
+    event "${6:-gpu_memcpy}" "$2" $(($3 + 1)) 2 \
+        "\"device\": 0, \"context\": 3, \"stream\": 7, \"bytes\": $4, \"correlation\": $5" 0 7
+}
+
+rows() {
+    evnsys -q --csv "$1" run.ev | tail -n +2
+}
+
+@test "a summary has the vendor's columns, and rounds a tie upward" {
+    { kernel a 0 0.001 && kernel a 1 0.001 && kernel a 2 0.001 && kernel a 3 0.002 &&
+        kernel 'b<1, 2>' 4 0.005; } | trace | trace2ev -o run.ev
+    same "$(evnsys --csv gpukernsum <run.ev)" \
+        'Time (%),Total Time (ns),Instances,Avg (ns),Med (ns),Min (ns),Max (ns),StdDev (ns),Name
+50.0,5,1,5.0,5.0,5,5,0.0,"b<1, 2>"
+50.0,5,4,1.3,1.0,1,2,0.5,a'
+}
+
+@test "the rules about copies pick what blocks the host" {
+    {
+        copy cudaMemcpyAsync 'Memcpy HtoD (Pageable -> Device)' 0 2000000 1
+        copy cudaMemcpyAsync 'Memcpy HtoD (Pinned -> Device)' 10 2000000 2
+        copy cudaMemcpy 'Memcpy HtoD (Pageable -> Device)' 20 64000 3
+        copy cudaMemcpy 'Memcpy DtoH (Device -> Pinned)' 30 8000 4
+        copy cudaMemset 'Memset (Pinned)' 40 1000 5 gpu_memset
+        copy cudaMemset 'Memset (Device)' 50 1000 6 gpu_memset
+        event cuda_runtime cudaDeviceSynchronize 60 5
+        event cuda_runtime cudaEventSynchronize 70 5
+    } | trace | trace2ev -o run.ev
+    same "$(rows cuda_memcpy_async)" 2000,1000,Pageable,Device,2.000,41,0,3,,7,cudaMemcpyAsync
+    same "$(rows cuda_memcpy_sync)" 2000,31000,Device,Pinned,0.008,41,0,3,,7,cudaMemcpy
+    same "$(rows cuda_memset_sync)" 2000,41000,Pinned,0.001,41,0,3,,7,cudaMemset
+    same "$(rows cuda_api_sync)" 5000,60000,41,41,cudaDeviceSynchronize
+    same "$(rows cuda_gpu_mem_size_sum | cut -d , -f 1,2,8)" '4.064,3,[CUDA memcpy Host-to-Device]
+0.008,1,[CUDA memcpy Device-to-Host]
+0.002,2,[CUDA memset]'
+}
+
+@test "gaps and low use follow their options, with advice on a terminal" {
+    { kernel a 0 1000 && kernel a 2000 1000 && kernel a 5000 1000 && kernel a 9000 1000; } |
+        trace | trace2ev -o run.ev
+    same "$(rows gpu_gaps:gap=1)" $'1,3000000,6000000,,0,\n2,2000000,3000000,,0,'
+    same "$(rows gpu_time_util:chunks=5:threshold=50)" 1,0.0,2000000,6000000,,0,
+    same "$(rows gpu_time_util:chunks=5:threshold=51)" 1,40.0,10000000,0,,0,
+    run -0 evnsys gpu_gaps:gap=0:rows=1 run.ev --format table
+    contains "$output" 'the worst 1 of 3 rows'
+    contains "$output" 'evidle says what it waited for'
+    run -0 evnsys gpu_gaps run.ev
+    contains "$output" 'gpu_gaps has no rows'
+}
+
+@test "the profiler's own flush is no gap, and a backtrace row is no second call" {
+    nsys_export run.sqlite <<END
+INSERT INTO StringIds VALUES (5, 'CUDA profiling data flush overhead'), (6, 'cudaLaunchKernel'), (7, 'MPI_Barrier');
+CREATE TABLE PROFILER_OVERHEAD (start, end, globalTid, nameId);
+INSERT INTO PROFILER_OVERHEAD VALUES (3000, 3600, $(thread 50 51), 5), (8000, 9000, $(thread 50 51), 5);
+INSERT INTO K_RUNTIME VALUES (3120, 3380, 67, $(thread 50 51), 2, 6);
+CREATE TABLE MPI_COLLECTIVES_EVENTS (start, end, globalTid, textId);
+INSERT INTO MPI_COLLECTIVES_EVENTS VALUES (10, 20, $(thread 50 51), 7);
+END
+    trace2ev run.sqlite -o run.ev
+    same "$(rows gpu_gaps:gap=0)" 1,400,3600,50,1,1
+    same "$(rows cuda_api_sum | cut -d , -f 2,3,9 | tail -n 1)" 250,1,cudaLaunchKernel
+    same "$(rows nvtx_sum | cut -d , -f 9,10)" PushPop,:step
+    same "$(rows mpi_event_sum | cut -d , -f 2,9,10)" 10,collectives,MPI_Barrier
+}
+
+@test "--all writes what each report prints, in the least memory" {
+    trace2ev "$ROOT/examples/job" -o run.ev
+    evnsys -q --all -o out --memory 16M run.ev
+    files=(out_*.csv)
+    same "${#files[@]}" 13
+    for file in "${files[@]}"; do
+        report=${file#out_}
+        evnsys -q --csv "${report%.csv}" run.ev | cmp - "$file"
+    done
+}
+
+@test "an unknown report or option is refused by name" {
+    while IFS='|' read -r words message; do
+        # shellcheck disable=SC2086 # the words are arguments
+        run -2 evnsys $words </dev/null
+        contains "$output" "$message"
+    done <<'END'
+um_sum|no report 'um_sum'; it has cuda_gpu_kern_sum, cuda_api_sum
+|no report is named
+cuda_gpu_kern_sum:base|has no option 'base'
+gpu_time_util:chunks=0|'chunks=0' is not valid
+--all|-o PREFIX
+END
+}
+
+@test "corpus: every report that Nsight Systems wrote is reproduced" {
+    need_corpus
+    need_sqlite
+    for expected in "$CORPUS"/nsight/expected/*.csv; do
+        IFS=. read -r capture report variant _ <<<"${expected##*/}"
+        case $variant in
+        gap1ms) report+=:gap=1:rows=-1 ;;
+        t90_c100) report+=:threshold=90:chunks=100:rows=-1 ;;
+        esac
+        [ -f "$capture.ev" ] || trace2ev "$CORPUS/nsight/$capture.sqlite" -o "$capture.ev"
+        evnsys -q --csv "$report" "$capture.ev" >actual
+        if [ "$capture.$report" = saxpy-mpi-2022.cuda_api_sum ]; then
+            # The vendor also lists each function's backtrace rows, which are longer and so come first.
+            diff <(cut -d , -f 2- actual) <(tac "$expected" | awk -F , '!seen[$9]++' | tac | cut -d , -f 2-)
+        else
+            diff <(sort actual) <(sort "$expected")
+            diff <(cut -d , -f 1 actual) <(cut -d , -f 1 "$expected")
+        fi
+    done
+}

@@ -1,0 +1,306 @@
+#!/usr/bin/env bats
+load common
+load nsight
+
+SEEDS=$ROOT/tests/fuzz/seeds/nsight_csv
+GPU=$SEEDS/run_cuda_gpu_trace.csv
+P=$(thread 50 0)
+T=$(thread 50 51)
+WORK='start, end, deviceId, contextId, streamId, correlationId, globalPid'
+
+# events INPUT KIND JQ: that expression for each event of the kind.
+events() {
+    trace2ev -q "$1" | evcat -q --json | jq -r "select(.kind == \"$2\") | [$3] | map(tostring) | join(\" \")"
+}
+
+# refused INPUT MESSAGE
+refused() {
+    run -1 trace2ev "$1" -o out.ev
+    contains "$output" "$2"
+}
+
+report_file() {
+    printf 'NVIDIA Tegra Profiler Report 1.\n\0\0' >"$1"
+}
+
+# A PATH with trace2ev and no nsys.
+without_nsys() {
+    PATH=$BUILD/bin trace2ev "$@"
+}
+
+@test "an export gives linked work on the session's clock, whatever tables and columns it lacks" {
+    nsys_export run.sqlite <<<'CREATE TABLE TARGET_INFO_SESSION_START_TIME (utcEpochNs);
+        INSERT INTO TARGET_INFO_SESSION_START_TIME VALUES (1700000000000000000);'
+    same "$(trace2ev --step-marker '^step$' run.sqlite | evcat | grep -v api |
+        columns name,start_ns,dur_ns,step,origin_ns)" "step 1000 8000 0 1700000000000000000
+Memcpy HtoD (Pageable -> Device) 2000 1000 0 1700000000000000000
+scale 4000 2500 0 1700000000000000000"
+    same "$(events run.sqlite kernel .device,.stream,.launch_ns,.range)" '1 7 3125 step'
+    same "$(events run.sqlite memcpy .args.bytes)" 65536
+    trace2ev -j 1 run.sqlite | cmp - <(trace2ev -j 2 run.sqlite)
+}
+
+@test "each process is a source with its rank, but one with only OS calls is not" {
+    nsys_export run.sqlite <<END
+INSERT INTO K_KERNEL VALUES (0, 5000, 6000, 0, 1, 7, 2, $(thread 60 0), 1);
+INSERT INTO K_RUNTIME VALUES (4500, 4600, 0, $(thread 60 60), 2, 2);
+CREATE TABLE MPI_RANKS (globalTid, rank);
+INSERT INTO MPI_RANKS VALUES ($T, 5), ($(thread 60 60), 4);
+CREATE TABLE OSRT_API (start, end, eventClass, globalTid, nameId);
+INSERT INTO OSRT_API VALUES (10, 20, 27, $(thread 70 70), 1), (30, 30, 31, $T, 1);
+END
+    same "$(events run.sqlite kernel .rank,.launch_ns)" $'5 3125\n4 4500'
+    same "$(events run.sqlite os .rank,.pid)" '5 70'
+}
+
+@test "the rank is all that is taken from the environment" {
+    nsys_export run.sqlite <<'END'
+CREATE TABLE META_DATA_CAPTURE (name, value);
+INSERT INTO META_DATA_CAPTURE SELECT 'PROCESS_0:ENVIRONMENT_VARIABLE', column1
+    FROM (VALUES ('TOKEN="hunter2"'), ('LOCAL_RANK="1"'), ('SLURM_PROCID="6"'));
+END
+    same "$(events run.sqlite kernel .rank)" 6
+    trace2ev run.sqlite -o run.ev
+    run -1 grep -c hunter2 run.ev
+}
+
+@test "a wait is named by what it waits for, and points to the event's recording" {
+    nsys_export run.sqlite <<END
+CREATE TABLE K_CUDA_EVENT (deviceId, streamId, correlationId, globalPid, eventId);
+INSERT INTO K_CUDA_EVENT VALUES (1, 7, 10, $P, 9), (1, 8, 20, $P, 9), (1, 9, 40, $P, 9);
+CREATE TABLE K_SYNCHRONIZATION ($WORK, syncType, eventId);
+INSERT INTO K_SYNCHRONIZATION VALUES (1, 2, 1, 1, 7, 3, $P, 2, 4294967295), (2, 3, 1, 1, 5, 30, $P, 2, 9),
+    (3, 4, 1, 1, 4294967295, 31, $P, 1, 4294967295), (4, 5, 1, 1, 4294967295, 32, $P, 1, 11);
+END
+    same "$(events run.sqlite sync .name,.args.wait_on_stream,.args.wait_on_cuda_event_record_corr_id)" \
+        'Stream Sync null null
+Stream Wait Event 8 20
+Context Sync null null
+Event Sync -1 -1'
+}
+
+@test "ranges have domains and numbers, and open ones end with the recording" {
+    nsys_export run.sqlite <<END
+CREATE TABLE ANALYSIS_DETAILS (duration);
+INSERT INTO ANALYSIS_DETAILS VALUES (10000);
+INSERT INTO NVTX_EVENTS VALUES (2000, 2100, 59, 'aten::mul, seq = 3, op_id = 8', NULL, $T, 2),
+    (3000, NULL, 60, NULL, 1, $T, 0), (4000, 330000000000, 60, 'late', NULL, $T, 0),
+    (330000000000, 330000000001, 59, 'lost', NULL, $T, 0), (-5, NULL, 75, 'lib', NULL, $T, 2);
+END
+    same "$(events run.sqlite range .name,.dur_ns,.args.domain,.args.op_id)" 'step 8000 null null
+aten::mul 100 lib 8
+scale 6000 null null
+late 5000 null null'
+    run -0 trace2ev run.sqlite -o out.ev
+    contains "$output" 'set aside 1 event far beyond the end'
+}
+
+@test "MPI calls, GPU metrics and whole graphs are read, and other device tables get a warning" {
+    nsys_export run.sqlite <<END
+CREATE TABLE MPI_P2P_EVENTS (start, end, globalTid, textId, tag, remoteRank, size);
+INSERT INTO MPI_P2P_EVENTS VALUES (10, 20, $T, 1, -1, 3, 64);
+CREATE TABLE MPI_START_WAIT_EVENTS (start, end, globalTid, textId, requestHandle);
+INSERT INTO MPI_START_WAIT_EVENTS VALUES (30, 40, $T, 1, 1), (30, 40, $T, 1, 2);
+CREATE TABLE TARGET_INFO_GPU_METRICS (typeId, metricId, metricName);
+INSERT INTO TARGET_INFO_GPU_METRICS VALUES (257, 4, 'SMs Active');
+CREATE TABLE GPU_METRICS (timestamp, typeId, metricId, value);
+INSERT INTO GPU_METRICS VALUES (4500, 257, 4, 88);
+CREATE TABLE K_GRAPH_TRACE ($WORK, graphId);
+INSERT INTO K_GRAPH_TRACE VALUES (7000, 8000, 1, 1, 7, 9, $P, 2);
+CREATE TABLE "NEW""WORK" (start, end, deviceId);
+INSERT INTO "NEW""WORK" VALUES (1, 2, 0);
+END
+    same "$(events run.sqlite mpi .args.bytes,.args.peer,.args.tag)" $'64 3 -1\nnull null null'
+    same "$(events run.sqlite counter .name,.device,.args.value)" 'SMs Active 1 88'
+    run -0 trace2ev run.sqlite -o run.ev
+    contains "$output" '--cuda-graph-trace=node'
+    contains "$output" 'the table NEW"WORK holds device events'
+    same "$(evidle -q run.ev | columns compute_ns)" 3500
+    same "$(evnsys -q cuda_gpu_kern_sum run.ev | columns Name)" scale
+}
+
+@test "a database reads the same piped, compressed, oddly named or in WAL mode, and is left alone" {
+    mkdir in
+    nsys_export in/run.sqlite </dev/null
+    expected=$(events in/run.sqlite kernel .)
+    cp in/run.sqlite 'in/a?mode=rw#%41.db'
+    sqlite3 'in/a?mode=rw#%41.db' 'PRAGMA journal_mode = WAL' >/dev/null
+    before=$(md5sum in/*)
+    for file in in/*; do
+        same "$(events "$file" kernel 'del(.source)')" "$(jq -c 'del(.source)' <<<"$expected")"
+        same "$(gzip <"$file" | events - kernel .dur_ns)" 2500
+    done
+    same "$(md5sum in/*)" "$before"
+}
+
+@test "a cut, damaged, locked, empty or foreign database is refused with its cause" {
+    nsys_export run.sqlite </dev/null
+    head -c 10000 run.sqlite >cut.sqlite
+    refused cut.sqlite 'cut.sqlite: byte 10000: the database is cut short'
+    gzip cut.sqlite
+    refused cut.sqlite.gz 'the database is cut short'
+    cp run.sqlite bad.sqlite
+    printf garbage | dd of=bad.sqlite bs=1 seek=8192 conv=notrunc status=none
+    refused bad.sqlite 'the database is damaged'
+    sqlite3 empty.sqlite VACUUM
+    refused empty.sqlite 'the database is empty'
+    sqlite3 other.sqlite 'CREATE TABLE notes (text)'
+    refused other.sqlite 'not from a profiler that evtools knows'
+    echo 'trace2ev run.sqlite -o out.ev 2>said; echo "status $?" >>said' >meanwhile
+    sqlite3 run.sqlite 'BEGIN EXCLUSIVE' '.shell sh meanwhile'
+    contains "$(<said)" 'another program has locked the database'
+    contains "$(<said)" 'status 1'
+    mkdir none
+    : >none/rank0.sqlite
+    refused none 'the trace is empty'
+}
+
+@test "a folder yields a capture once, from its richest form" {
+    mkdir logs
+    report_file logs/run.nsys-rep
+    cp "$SEEDS"/run_*.csv logs
+    echo 'Time (%),Total Time (ns),Instances,Avg (ns),Name' >logs/run_cuda_gpu_kern_sum.csv
+    echo started >logs/job.log
+    gzip --keep logs/run_cuda_gpu_trace.csv
+    same "$(without_nsys -q logs | evidle | columns compute_ns,source)" '2500 logs/run'
+    nsys_export logs/run.sqlite </dev/null
+    run -0 without_nsys logs -o run.ev
+    same "${#lines[@]}" 1
+    contains "$output" 'passed over job.log, run.nsys-rep, run_cuda_api_trace.csv'
+    same "$(evidle run.ev | columns compute_ns,source)" '2500 logs/run.sqlite'
+    refused logs/run_cuda_gpu_kern_sum.csv 'this is a summary from nsys stats'
+}
+
+@test "a report is read from a newer export, or through nsys, or gets the command" {
+    report_file "it's.nsys-rep"
+    run -1 without_nsys "it's.nsys-rep" -o out.ev
+    contains "$output" "--output 'it'\\''s.sqlite' 'it'\\''s.nsys-rep'"
+    nsys_export "it's.sqlite" </dev/null
+    same "$(without_nsys "it's.nsys-rep" | evidle | columns compute_ns)" 2500
+    touch -d yesterday "it's.sqlite"
+    run -1 without_nsys . -o out.ev
+    contains "$output" 'the .sqlite beside it is older'
+
+    mkdir bin scratch
+    cat >bin/nsys <<'END'
+#!/bin/sh
+echo "progress on $8"
+[ -f "$8" ] && cp "it's.sqlite" "$7"
+END
+    chmod +x bin/nsys
+    PATH=$PWD/bin:$PATH
+    same "$(TMPDIR=scratch trace2ev -q "it's.nsys-rep" | evidle | columns compute_ns)" 2500
+    rm "it's.sqlite"
+    TMPDIR=scratch refused "it's.nsys-rep" 'nsys export failed: progress on'
+    same "$(ls -A scratch)" ''
+    printf 'NVR\0' >k.ncu-rep
+    refused k.ncu-rep 'ncu --import k.ncu-rep --csv'
+}
+
+@test "the CSV traces of a capture are one source, with exact sizes and undoubled quotes" {
+    mkdir logs
+    cp "$SEEDS"/run_*.csv logs
+    same "$(events logs kernel .name,.device,.launch_ns,.range,.args.grid)" \
+        'void scale<int, 2>(float *, int) 1 3125 aten::mul [64,1,1]'
+    same "$(events logs memcpy .args.bytes,.range)" '65536 load "a", "b"'
+    same "$(events logs memset .name,.args.bytes)" 'Memset (Device) 8'
+}
+
+@test "a CSV trace reads the same however it was saved" {
+    expected=$(trace2ev <"$GPU" | md5sum)
+    while read -r change; do
+        same "$(sed -E "$change" "$GPU" | trace2ev | md5sum)" "$expected"
+    done <<'END'
+1s/^/\xef\xbb\xbf/; s/$/\r/
+1s/^/Processing [run.sqlite]...\n\n/; $s/$/\n,,,\n/
+s/,([^ ])/;\1/g; s/;,/;;/g; s/,([^ ])/;\1/g; s/([0-9])\.([0-9])/\1,\2/g
+s/([0-9]+)\.([0-9]+)/"\1,\2"/g
+s/^([0-9])000,/"\1,000",/
+s/^([0-9])000,/\1.000E+03,/
+1s/Start \(ns\)/START (US)/; s/^([0-9])000,/\1.000,/
+s/,,,,,Toy/,None,None,None,None,Toy/
+END
+    same "$(tr '\n' '\r' <"$GPU" | trace2ev | md5sum)" "$expected"
+    same "$(head -c -1 "$GPU" | trace2ev | md5sum)" "$expected"
+}
+
+@test "a bad number, unit or row in a CSV trace is named" {
+    while IFS='|' read -r change message; do
+        sed -E "$change" "$GPU" >bad.csv
+        refused bad.csv "$message"
+    done <<'END'
+3s/^4000/soon/|bad.csv: line 3: "soon" under Start (ns) is not a number
+3s/^4000/1.2E+11/|has lost digits
+1s/\(ns\)/(ticks)/|Start (ticks) has no unit
+2s/,Toy.*//|line 2: the row has 16 of its 21 cells
+2s/$/,more/|line 2: 22 cells under a header of 21
+END
+    head -c -30 "$GPU" >cut.csv
+    refused cut.csv 'cut.csv: line 4: the trace is cut short'
+    same "$(trace2ev -q --partial cut.csv | evcat -q | columns kind)" $'memcpy\nkernel'
+}
+
+@test "Nsight Compute gives durations and metrics, and no timeline" {
+    same "$(events "$SEEDS/details.csv" kernel '.dur_ns,.args["Elapsed Cycles (cycle)"],.args.block')" \
+        $'336704 1505649 [128,1,1]\n2500 null [32,1,1]'
+    same "$(events "$SEEDS/raw.csv" kernel '.dur_ns,.args["dram__bytes.sum (Kbyte)"]')" '1336000 1024.5'
+    trace2ev "$SEEDS/raw.csv" -o raw.ev
+    run -0 evidle raw.ev -o rows
+    contains "$output" evkern
+    same "$(wc -l <rows)" 1
+    sed 's/1.024,50/7/' "$SEEDS/raw.csv" >unclear.csv
+    refused unclear.csv 'line 3: "1.336" under gpu__time_duration.sum is ambiguous'
+    sed 's/gpu__time_duration/gpu__other/' "$SEEDS/raw.csv" >untimed.csv
+    refused untimed.csv 'no launch has a duration'
+}
+
+@test "nvprof gives named calls, demangled kernels and ranges" {
+    need_sqlite
+    sed 's/K_/CUPTI_ACTIVITY_KIND_/' <<'END' | sqlite3 -bail run.nvvp
+CREATE TABLE StringTable (_id_ INTEGER PRIMARY KEY, value);
+INSERT INTO StringTable VALUES (1, '_Z5scalePfi'), (2, 'step');
+CREATE TABLE K_CONCURRENT_KERNEL (start, end, deviceId, streamId, correlationId, name);
+INSERT INTO K_CONCURRENT_KERNEL VALUES (1300, 1400, 0, 7, 5, 1);
+CREATE TABLE K_MEMCPY (start, end, deviceId, streamId, copyKind, srcKind, dstKind);
+INSERT INTO K_MEMCPY VALUES (1500, 1600, 0, 7, 1, 2, 3);
+CREATE TABLE K_RUNTIME (cbid, start, end, processId, threadId, correlationId);
+INSERT INTO K_RUNTIME VALUES (211, 1100, 1200, 9, -2, 5), (9999, 1250, 1260, 9, -2, 6);
+CREATE TABLE K_MARKER (flags, timestamp, id, objectId, name);
+INSERT INTO K_MARKER VALUES (2, 1000, 1, x'09000000feffffff', 2), (4, 2000, 1, x'09000000feffffff', 0);
+END
+    same "$(events run.nvvp api .name)" $'cudaLaunchKernel\nruntime call 9999'
+    same "$(events run.nvvp memcpy .name)" 'Memcpy HtoD (Pinned -> Device)'
+    grep -q HAVE_DEMANGLE "$BUILD/FLAGS.txt" && name='scale(float*, int)' || name=_Z5scalePfi
+    same "$(events run.nvvp kernel .name,.range)" "$name step"
+}
+
+@test "corpus: every input reads, alone and as a folder" {
+    need_corpus
+    need_sqlite
+    for input in "$CORPUS"/nsight/{*.sqlite,*.nvvp,csv,csv/*,ncu,ncu/*,.}; do
+        trace2ev -q "$input" -o out.ev
+        (($(evcat -q out.ev | wc -l) > 1))
+    done
+}
+
+@test "corpus: the export and the CSV traces of one capture agree" {
+    need_corpus
+    need_sqlite
+    trace2ev "$CORPUS"/nsight/power-iteration-2025.sqlite -o export.ev
+    trace2ev "$CORPUS"/nsight/csv/power-iteration-2025_* -o csv.ev
+    diff <(evkern export.ev) <(evkern csv.ev)
+    diff <(evkern --by range export.ev) <(evkern --by range csv.ev)
+    diff <(evidle export.ev | sed 's/\t[^\t]*$//') <(evidle csv.ev | sed 's/\t[^\t]*$//')
+}
+
+@test "corpus: two GPUs with their communication, and an MPI rank with its calls" {
+    need_corpus
+    need_sqlite
+    same "$(trace2ev "$CORPUS"/nsight/two-gpus-nccl-2026.sqlite | evidle | columns device,comm_ns)" \
+        $'0 17172652\n1 8229100'
+    same "$(events "$CORPUS"/nsight/saxpy-mpi-2022.sqlite mpi '.rank,.provisional == true,.name' |
+        sort | uniq -c | tr -s ' ')" ' 1 0 false MPI_Finalize
+ 1 0 false MPI_Init
+ 5 0 false MPI_Recv
+ 10 0 false MPI_Send'
+}
