@@ -4,12 +4,15 @@
 #include "common/utf16.h"
 #include "format/chrome/chrome.h"
 #include "format/foreign.h"
+#include "format/gaudi/gaudi.h"
 #include "format/nsight/readers.h"
 #include "format/otf2/otf2.h"
 #include "format/perf/perf.h"
+#include "format/rocprof/rocprof.h"
 #include "format/sqlite/schemas.h"
 #include "format/strace/strace.h"
 #include "format/totals/totals.h"
+#include "format/xla/xla.h"
 
 /* A reader of one use of a general format goes before the general one. */
 static const struct trace_reader *const readers[] = {
@@ -25,6 +28,13 @@ static const struct trace_reader *const readers[] = {
     &nsys_trace_csv_reader,
     &nsys_summary_csv_reader,
     &ncu_csv_reader,
+    &rocprof_csv_reader,
+    &rocprof_v3_json_reader,
+    &rocprof_v1_json_reader,
+    &xla_reader,
+    &gaudi_member_reader,
+    &gaudi_csv_reader,
+    &gaudi_json_reader,
     &chrome_reader,
     &strace_reader,
     &perf_reader,
@@ -74,6 +84,13 @@ bool trace_file_stem(const struct trace_file *file, const char *ending, struct s
         }
     }
     return false;
+}
+
+bool trace_file_repeats_capture(const struct trace_file *file, const struct ingest *ingest)
+{
+    if (ingest_track_count(ingest))
+        diag_note("passed over %s, since that capture has been read already", file->name);
+    return ingest_track_count(ingest) != 0;
 }
 
 const struct trace_reader *trace_reader_for(const struct trace_file *file, enum trace_match *match)

@@ -54,6 +54,9 @@ void trace_file_close(struct trace_file *file);
 /* For add_capture_name: the file's name without an ending such as .gz, and then without `ending`.
  * If it does not have that ending, returns false and gives the whole name. */
 bool trace_file_stem(const struct trace_file *file, const char *ending, struct str *stem);
+/* For a reader whose every file is a whole capture: whether the ingest holds it already, from a
+ * copy such as the same file compressed. If so, says that the file is passed over. */
+bool trace_file_repeats_capture(const struct trace_file *file, const struct ingest *ingest);
 
 /* The first reader with the best match. There always is one: the last only says that the file is of
  * no known format. */

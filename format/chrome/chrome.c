@@ -120,7 +120,8 @@ static enum trace_match recognise(const struct trace_file *file)
     return TRACE_PERHAPS;
 }
 
-static bool read_trace(struct trace_file *file, struct ingest *ingest, struct error *error)
+bool chrome_read_as(struct trace_file *file, struct ingest *ingest,
+                    const struct json_dialect *dialect, struct error *error)
 {
     struct chrome_reading reading = {.ingest = ingest,
                                      .lanes =
@@ -130,7 +131,7 @@ static bool read_trace(struct trace_file *file, struct ingest *ingest, struct er
     uint64_t events = 0;
     uint64_t strangers = 0;
 
-    if (chrome_read_file(file, ingest, &trace_events, &reading, error)) {
+    if (chrome_read_file(file, ingest, dialect, &reading, error)) {
         for (size_t i = 0; i < ingest_lanes(ingest); i++) {
             events += reading.lanes[i].events;
             strangers += reading.lanes[i].strangers;
@@ -144,6 +145,22 @@ static bool read_trace(struct trace_file *file, struct ingest *ingest, struct er
     map_free(&reading.line_sources);
     mem_free(reading.lanes);
     return !error->failed;
+}
+
+static bool read_trace(struct trace_file *file, struct ingest *ingest, struct error *error)
+{
+    return chrome_read_as(file, ingest, &trace_events, error);
+}
+
+bool chrome_head_has(const struct trace_file *file, const char *const *signs)
+{
+    if (!str_starts(str_trim(file->head), STR("{")) ||
+        !str_find(file->head, STR("\"traceEvents\"")) ||
+        str_find(file->head, STR("\"evtools_source\"")))
+        return false;
+    while (*signs && !str_find(file->head, str_of(*signs)))
+        signs++;
+    return *signs != NULL;
 }
 
 const struct trace_reader chrome_reader = {"Trace Event JSON", recognise, .read = read_trace};

@@ -11,5 +11,12 @@ extern const struct trace_reader chrome_reader;
  * that use the format in a way of their own. A cut is settled through ingest_accept_cut. */
 bool chrome_read_file(struct trace_file *file, struct ingest *ingest,
                       const struct json_dialect *dialect, void *context, struct error *error);
+/* The same, for a dialect that adjusts what chrome_describe returns and leaves the rest to
+ * chrome_consume. */
+bool chrome_read_as(struct trace_file *file, struct ingest *ingest,
+                    const struct json_dialect *dialect, struct error *error);
+/* Whether this is a profiler's own Trace Event object, and not ev2chrome's, with one of these
+ * texts near its start. `signs` ends with NULL. */
+bool chrome_head_has(const struct trace_file *file, const char *const *signs);
 
 #endif

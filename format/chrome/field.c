@@ -23,6 +23,22 @@ struct field field_of(const struct ev_arg *arg, size_t first_number, struct aren
     return (struct field){text.ptr, (uint32_t)text.len, .type = FIELD_TEXT};
 }
 
+struct field field_at(struct str layout, const char *path, struct arena *arena)
+{
+    struct str keys = str_of(path);
+    size_t first_number = 1;
+
+    for (struct ev_arg arg; ev_find_arg(layout, str_split(&keys, '/'), &arg) && arg.json.len;) {
+        if (keys.len == 0)
+            return field_of(&arg, first_number, arena);
+        if (arg.json.ptr[0] != '{')
+            break;
+        first_number += arg.first_value;
+        layout = (struct str){arg.json.ptr + 1, arg.json.len - 2};
+    }
+    return (struct field){0};
+}
+
 bool field_scaled_slowly(const struct field *field, const struct decimal *numbers, int exponent,
                          int64_t *value)
 {

@@ -23,6 +23,9 @@ struct field {
 /* `first_number` is the index of the first number in the layout that `arg` is from. */
 struct field field_of(const struct ev_arg *arg, size_t first_number, struct arena *arena);
 
+/* The member of an element at a path such as "args/size"; absent if there is none. */
+struct field field_at(struct str layout, const char *path, struct arena *arena);
+
 static inline bool field_exists(const struct field *field)
 {
     return field->type > FIELD_NULL;

@@ -1,5 +1,6 @@
 #include "common/mem.h"
 #include "format/ingest/classify.h"
+#include "format/ingest/held.h"
 #include "format/ingest/state.h"
 
 /* Shares of the memory, in hundredths. Halves are paired before calls and stamps are needed. */
@@ -41,6 +42,7 @@ struct ingest *ingest_new(const struct ingest_options *options, size_t memory, s
 void ingest_begin(struct ingest *ingest, const char *name)
 {
     store_clear(&ingest->store);
+    ingest_drop_held(ingest);
     sorter_clear(ingest->markers);
     sorter_free(ingest->halves);
     tracks_free(&ingest->tracks);
@@ -256,6 +258,13 @@ static void add_with_step(struct ingest *ingest, size_t lane, const struct inges
     add_checked(ingest, lane, &changed);
 }
 
+static NEVER_INLINE void add_held(struct ingest *ingest, size_t lane, struct ingest_event event)
+{
+    if (event.shape.kind == EV_FLOW)
+        event.start_ns += ingest->held_flow_delay_ns;
+    store_add(&ingest->held, lane, &event);
+}
+
 void ingest_add(struct ingest *ingest, size_t lane, const struct ingest_event *event)
 {
     const struct ingest_given *given = event->given;
@@ -264,10 +273,19 @@ void ingest_add(struct ingest *ingest, size_t lane, const struct ingest_event *e
                  (given && given->launch_ns != EV_NONE &&
                   !ev_times_fit(given->launch_ns, given->launch_dur_ns))))
         ingest_count_fault(ingest, &ingest_impossible_time, event->position);
+    else if (UNLIKELY(ingest->holds))
+        add_held(ingest, lane, *event);
     else if (UNLIKELY(given || event->shape.step != EV_NONE))
         add_with_step(ingest, lane, event);
     else
         add_checked(ingest, lane, event);
+}
+
+void ingest_hold(struct ingest *ingest, int64_t flow_delay_ns)
+{
+    ingest->held_flow_delay_ns = flow_delay_ns;
+    ingest->held = store_with(share(ingest, HALVES_SHARE), ingest_lanes(ingest));
+    ingest->holds = true;
 }
 
 void ingest_set_position_unit(struct ingest *ingest, const char *unit)

@@ -165,6 +165,7 @@ struct ingest_fault {
 };
 extern const struct ingest_fault ingest_impossible_time;
 extern const struct ingest_fault ingest_unended;
+extern const struct ingest_fault ingest_unbegun;
 
 void ingest_count_fault(struct ingest *ingest, const struct ingest_fault *fault, int64_t position);
 /* What positions count: "byte" unless set to another constant, such as "line" or "row". */

@@ -5,7 +5,7 @@
 const struct ingest_fault ingest_unended = {
     "begin-without-end", INGEST_NORMAL, "that began but did not end",
     "they were under way when the recording stopped, and last until then"};
-static const struct ingest_fault unbegun = {
+const struct ingest_fault ingest_unbegun = {
     "end-without-begin", INGEST_NORMAL, "that ended but did not begin",
     "they were under way when the recording started, and are in no figure"};
 
@@ -82,7 +82,7 @@ static void close_with(struct pairing *pairing, const struct record *record, siz
     struct ingest_given end_given;
 
     if (pairing->open.len == 0) {
-        ingest_count_fault(pairing->ingest, &unbegun, record->position);
+        ingest_count_fault(pairing->ingest, &ingest_unbegun, record->position);
         return;
     }
     struct ingest_event whole = pop(pairing, &given);

@@ -32,6 +32,10 @@ struct ingest {
     uint32_t shape_era;
 
     struct store store;
+    struct store held; /* see held.h */
+    struct ingest_given held_given;
+    int64_t held_flow_delay_ns;
+    bool holds;
     struct sorter *calls;  /* by correlation id */
     struct sorter *stamps; /* by place in the stream */
     struct written_shape *written_shapes;
@@ -72,5 +76,8 @@ bool ingest_note_faults(struct ingest *ingest, struct error *error);
 void ingest_note_on(struct ingest *ingest, struct ev_source *source, const char *code,
                     enum ev_severity severity, uint64_t count, const char *format, ...)
     PRINTF_LIKE(6, 7);
+
+/* Forgets any held events, and frees their memory. */
+void ingest_drop_held(struct ingest *ingest);
 
 #endif

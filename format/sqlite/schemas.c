@@ -2,12 +2,14 @@
 
 #include "format/nsight/export.h"
 #include "format/nsight/nvprof.h"
+#include "format/rocprof/rocprof.h"
 
 #ifdef HAVE_SQLITE
 
 static const struct db_schema schemas[] = {
     {"StringIds", nsys_export_read, ".sqlite"},
     {"StringTable", nvprof_read, ".nvvp"},
+    {"rocpd_", rocpd_read, "_results.db"},
     {0},
 };
 
@@ -42,10 +44,8 @@ static bool read_database(struct trace_file *file, struct ingest *ingest, struct
 {
     size_t tables;
 
-    if (ingest_track_count(ingest)) {
-        diag_note("passed over %s, since that capture has been read already", file->name);
+    if (trace_file_repeats_capture(file, ingest))
         return true;
-    }
     struct db *db = db_open(file, ingest_reader_memory(ingest) / 2, error);
     if (!db)
         return false;
