@@ -8,7 +8,7 @@
 #include "format/chrome/reading.h"
 
 static const struct json_dialect trace_events = {chrome_element_keys, chrome_literal_keys,
-                                                 chrome_describe, chrome_consume};
+                                                 chrome_describe, .consume = chrome_consume};
 
 struct file_reading {
     struct json_document document;

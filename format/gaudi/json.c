@@ -15,7 +15,7 @@ static void *describe(struct str layout, struct arena *arena)
 }
 
 static const struct json_dialect dialect = {chrome_element_keys, chrome_literal_keys, describe,
-                                            chrome_consume};
+                                            .consume = chrome_consume};
 
 static bool read_timeline(struct trace_file *file, struct ingest *ingest, struct error *error)
 {

@@ -188,7 +188,8 @@ static enum json_status mend_element(struct chunk *chunk, struct str text, struc
 static bool may_have_closed_early(const struct chunk *chunk, struct str json)
 {
     struct str inside = str_trim((struct str){json.ptr, json.len - 1});
-    return !chunk->in_lines && str_ends(inside, STR("\"")) && !str_find(json, STR("\"ts\""));
+    return !chunk->dialect->is_deep && !chunk->in_lines && str_ends(inside, STR("\"")) &&
+           !str_find(json, STR("\"ts\""));
 }
 
 /* A fault can close an element early and leave it valid, so it is believed only if a separator

@@ -30,6 +30,7 @@ struct json_dialect {
     /* Takes elements that follow one another in the input. A meaning belongs to one lane, and may
      * be changed to remember things. */
     void (*consume)(void *context, size_t lane, const struct json_element *elements, size_t count);
+    bool is_deep; /* its lists lie deep in the document, so anything may follow them */
 };
 
 enum json_sequence {

@@ -56,7 +56,7 @@ static void *describe(struct str layout, struct arena *arena)
 }
 
 static const struct json_dialect dialect = {chrome_element_keys, chrome_literal_keys, describe,
-                                            chrome_consume};
+                                            .consume = chrome_consume};
 
 static struct thread thread_for(struct ingest *ingest, uint32_t track)
 {

@@ -204,12 +204,12 @@ static void consume(void *context, size_t lane, const struct json_element *eleme
     }
 }
 
-static const char *const element_keys[] = {
-    "size",          "kind",          "operation", "thread_id", "correlation_id", "start_timestamp",
-    "end_timestamp", "dispatch_info", "stream_id", "key",       "value",          NULL};
+static const char *const element_keys[] = {"size",      "kind", "correlation_id",
+                                           "kernel_id", "key",  NULL};
 static const char *const literal_keys[] = {"value", "formatted_kernel_name", NULL};
 
-const struct json_dialect v3_dialect = {element_keys, literal_keys, describe, consume};
+const struct json_dialect v3_dialect = {element_keys, literal_keys, describe, consume,
+                                        .is_deep = true};
 
 void v3_add_markers(struct v3_reading *reading)
 {

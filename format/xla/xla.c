@@ -51,7 +51,7 @@ static void *describe(struct str layout, struct arena *arena)
 }
 
 static const struct json_dialect dialect = {chrome_element_keys, chrome_literal_keys, describe,
-                                            chrome_consume};
+                                            .consume = chrome_consume};
 
 /* The number that follows `label`, or EV_NONE. */
 static int64_t number_after(struct str text, struct str label)
