@@ -22,6 +22,7 @@ struct lane_state {
     struct sweep sweep;
     struct sweep_totals busy;
     int64_t wait_ns[WAIT_CAUSE_COUNT];
+    size_t sum_at; /* with take_step: its one row's index plus 1, or 0 before it has one */
 };
 
 struct breakdown {
@@ -49,6 +50,18 @@ void breakdown_free(struct breakdown *breakdown)
     mem_free(breakdown);
 }
 
+static void add_row(struct breakdown_row *sum, const struct breakdown_row *row)
+{
+    sum->span_ns += row->span_ns;
+    sum->compute_ns += row->compute_ns;
+    sum->comm_ns += row->comm_ns;
+    sum->memory_ns += row->memory_ns;
+    sum->idle_ns += row->idle_ns;
+    sum->comm_total_ns += row->comm_total_ns;
+    for (size_t cause = 0; cause < WAIT_CAUSE_COUNT; cause++)
+        sum->wait_ns[cause] += row->wait_ns[cause];
+}
+
 static void close_row(struct breakdown *breakdown, struct lane_state *state)
 {
     struct breakdown_row row = {.lane = state->lane,
@@ -65,6 +78,15 @@ static void close_row(struct breakdown *breakdown, struct lane_state *state)
     }
     row.span_ns = row.compute_ns + row.comm_ns + row.memory_ns + row.idle_ns;
     state->busy = (struct sweep_totals){0};
+    if (breakdown->options.take_step) {
+        breakdown->options.take_step(breakdown->options.context, &row);
+        if (state->sum_at) {
+            add_row(&breakdown->rows[state->sum_at - 1], &row);
+            return;
+        }
+        row.step = EV_NONE;
+        state->sum_at = breakdown->row_count + 1;
+    }
     breakdown->rows =
         mem_grow(breakdown->rows, &breakdown->row_capacity, breakdown->row_count + 1, sizeof row);
     breakdown->rows[breakdown->row_count++] = row;
@@ -140,17 +162,8 @@ struct breakdown_row breakdown_sum_steps(struct breakdown_rows rows, size_t *nex
 {
     struct breakdown_row sum = {.lane = rows.all[*next].lane, .step = EV_NONE};
 
-    for (; *next < rows.count && lane_compare(&rows.all[*next].lane, &sum.lane) == 0; ++*next) {
-        const struct breakdown_row *row = &rows.all[*next];
-        sum.span_ns += row->span_ns;
-        sum.compute_ns += row->compute_ns;
-        sum.comm_ns += row->comm_ns;
-        sum.memory_ns += row->memory_ns;
-        sum.idle_ns += row->idle_ns;
-        sum.comm_total_ns += row->comm_total_ns;
-        for (size_t cause = 0; cause < WAIT_CAUSE_COUNT; cause++)
-            sum.wait_ns[cause] += row->wait_ns[cause];
-    }
+    for (; *next < rows.count && lane_compare(&rows.all[*next].lane, &sum.lane) == 0; ++*next)
+        add_row(&sum, &rows.all[*next]);
     return sum;
 }
 

@@ -22,10 +22,15 @@ enum wait_cause {
 extern const char *const wait_cause_names[WAIT_CAUSE_COUNT];    /* "host_wait" */
 extern const char *const wait_cause_meanings[WAIT_CAUSE_COUNT]; /* a clause, for people */
 
+struct breakdown_row;
+
 struct breakdown_options {
     bool by_stream;
     bool by_step;
     int64_t kernel_wait_ns; /* a shorter gap is launch overhead, unless the host was late */
+    /* With by_step, and if set: takes each step's row as it ends, and only their sums are kept. */
+    void (*take_step)(void *context, const struct breakdown_row *row);
+    void *context;
 };
 
 #define DEFAULT_KERNEL_WAIT_NS (30 * NS_PER_US)

@@ -29,17 +29,16 @@ static void say_of(struct source_names *names, const char *finding)
     buf_free(&names->text);
 }
 
-/* The kind of host event that is best worth a look, or NULL. */
-static const char *host_kind(const uint64_t *counts)
+enum ev_kind ev_best_host_kind(const uint64_t *counts)
 {
     static const enum ev_kind kinds[] = {EV_OP,  EV_API, EV_RANGE,  EV_FRAME,
                                          EV_MPI, EV_OS,  EV_SAMPLE, EV_OTHER};
 
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         if (counts[kinds[i]])
-            return ev_kind_names[kinds[i]];
+            return kinds[i];
     }
-    return NULL;
+    return EV_KIND_COUNT;
 }
 
 static void say_what_is_held(const char *missing, const uint64_t *counts)
@@ -63,7 +62,7 @@ void ev_explain_no_such_kinds(struct ev_reader *reader)
 
 static void explain_whole_stream(const uint64_t *counts)
 {
-    const char *kind = host_kind(counts);
+    const char *kind = ev_kind_names[ev_best_host_kind(counts)];
 
     say_what_is_held("device work (kernels, copies or memsets)", counts);
     diag_note("likely causes: the model ran on the CPU, CUDA activity was off in the profiler, "

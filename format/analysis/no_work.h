@@ -31,6 +31,9 @@ static inline bool ev_has_timeline(const struct ev_source *source)
     return !(source->flags & (EV_SOURCE_NO_TIMELINE | EV_SOURCE_TOTALS));
 }
 
+/* The kind of host event that is best worth a look, given a count of each; or EV_KIND_COUNT. */
+enum ev_kind ev_best_host_kind(const uint64_t *counts);
+
 /* These are for a reader that has reached its end, and are silent when there is nothing to say. */
 
 /* With no device work at all: what the stream does hold, and the likely causes. Otherwise names the

@@ -1,0 +1,28 @@
+/* Shell commands that run another tool on the report's input. */
+#ifndef TOOLS_EVREPORT_COMMANDS_H
+#define TOOLS_EVREPORT_COMMANDS_H
+
+#include "common/cli.h"
+#include "format/source.h"
+
+#define STAND_IN_STREAM "job.ev"
+
+enum input_route {
+    FROM_STREAMS,  /* the files that evreport was given */
+    FROM_TRACES,   /* it read a pipe, so the traces are converted again */
+    FROM_STAND_IN, /* those cannot be named either, so the reader must supply STAND_IN_STREAM */
+};
+
+struct commands {
+    enum input_route route;
+    struct buf before; /* what precedes the first tool, and follows it */
+    struct buf after;
+};
+
+struct commands commands_for(const struct cli *cli, const struct ev_sources *sources,
+                             bool is_merged);
+/* Appends, as prose, a pipeline such as "evfilter --rank 2 | evidle" with its input supplied. */
+void commands_add(const struct commands *commands, struct buf *prose, const char *pipeline);
+void commands_free(struct commands *commands);
+
+#endif

@@ -1,0 +1,115 @@
+#include "tools/evreport/heat.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    BINS_IN_ALL = 1 << 17,
+    BINS_MIN = 32,
+    CLOCKS_APART_SPANS = 8,
+};
+
+static void make_room_for_lanes(struct heat *heat)
+{
+    const struct map *lanes = &heat->lanes.states;
+
+    if (heat->bin_limit == BINS_MIN || lanes->count * heat->bin_limit <= BINS_IN_ALL)
+        return;
+    heat->bin_limit /= 2;
+    for (size_t i = 0; i < lanes->count; i++)
+        bins_shrink(&((struct heat_lane *)map_at(lanes, i))->busy, heat->bin_limit);
+}
+
+void heat_add(struct heat *heat, const struct ev_event *event, struct breakdown_effect effect)
+{
+    if (!effect.ends_last)
+        return;
+    struct heat_lane *lane = lanes_state(&heat->lanes, event->track);
+    struct bins *busy = &lane->busy;
+    if (UNLIKELY(!busy->values)) {
+        make_room_for_lanes(heat);
+        *busy = (struct bins){heat->bin_limit, .sums = 1};
+        lane->end_ns = event->start_ns;
+    }
+    int64_t from_ns = lane->end_ns + effect.gap_ns;
+
+    lane->end_ns = ev_end_ns(event);
+    bins_cover(busy, from_ns, MAX(from_ns, lane->end_ns - 1));
+    while (from_ns < lane->end_ns) {
+        int64_t bin = from_ns >> busy->shift;
+        int64_t to_ns = MIN(lane->end_ns - 1, bins_last(bin, busy->shift)) + 1;
+        *bins_at(busy, bin) += to_ns - from_ns;
+        from_ns = to_ns;
+    }
+}
+
+static int compare_rows(const void *a, const void *b)
+{
+    return lane_compare(&(*(struct heat_lane *const *)a)->lane,
+                        &(*(struct heat_lane *const *)b)->lane);
+}
+
+static size_t columns_between(int64_t low, int64_t high, unsigned shift)
+{
+    return (size_t)((high >> shift) - (low >> shift)) + 1;
+}
+
+static void choose_grid(struct heat *heat)
+{
+    int64_t low = INT64_MAX;
+    int64_t high = INT64_MIN;
+    int64_t longest_ns = 0;
+
+    for (size_t i = 0; i < heat->row_count; i++) {
+        const struct bins *busy = &heat->rows[i]->busy;
+        low = MIN(low, busy->low);
+        high = MAX(high, busy->high);
+        longest_ns = MAX(longest_ns, busy->high - busy->low);
+        heat->shift = MAX(heat->shift, busy->shift);
+    }
+    heat->own_clocks = (high - low) / CLOCKS_APART_SPANS > longest_ns;
+    if (!heat->own_clocks) {
+        heat->shift = bins_shift_for(low, high, heat->bin_limit);
+        heat->first_column = low >> heat->shift;
+        heat->columns = columns_between(low, high, heat->shift);
+    }
+    for (size_t i = 0; heat->own_clocks && i < heat->row_count; i++) {
+        const struct bins *busy = &heat->rows[i]->busy;
+        heat->columns = MAX(heat->columns, columns_between(busy->low, busy->high, heat->shift));
+    }
+}
+
+void heat_finish(struct heat *heat)
+{
+    heat->row_count = heat->lanes.states.count;
+    if (heat->row_count == 0)
+        return;
+    heat->rows = mem_zalloc(heat->row_count, sizeof(void *));
+    for (size_t i = 0; i < heat->row_count; i++)
+        heat->rows[i] = map_at(&heat->lanes.states, i);
+    qsort(heat->rows, heat->row_count, sizeof(void *), compare_rows);
+    choose_grid(heat);
+}
+
+void heat_shares(const struct heat *heat, size_t row, double shares[HEAT_COLUMNS_MAX])
+{
+    const struct bins *busy = &heat->rows[row]->busy;
+    int64_t first = heat->own_clocks ? busy->low >> heat->shift : heat->first_column;
+
+    memset(shares, 0, HEAT_COLUMNS_MAX * sizeof *shares);
+    for (int64_t bin = busy->low >> busy->shift; bin <= busy->high >> busy->shift; bin++)
+        shares[(bin >> (heat->shift - busy->shift)) - first] += (double)*bins_at(busy, bin);
+    for (size_t i = 0; i < heat->columns; i++) {
+        int64_t from_ns = MAX(bins_start(first + (int64_t)i, heat->shift), busy->low);
+        int64_t last_ns = MIN(bins_last(first + (int64_t)i, heat->shift), busy->high);
+        shares[i] = last_ns < from_ns ? NAN : shares[i] / (double)(last_ns - from_ns + 1);
+    }
+}
+
+void heat_free(struct heat *heat)
+{
+    for (size_t i = 0; i < heat->lanes.states.count; i++)
+        bins_free(&((struct heat_lane *)map_at(&heat->lanes.states, i))->busy);
+    lanes_free(&heat->lanes);
+    mem_free(heat->rows);
+}

@@ -1,0 +1,40 @@
+/* When each device was busy. The more devices there are, the fewer bins each has. */
+#ifndef TOOLS_EVREPORT_HEAT_H
+#define TOOLS_EVREPORT_HEAT_H
+
+#include "format/analysis/breakdown.h"
+#include "tools/evreport/bins.h"
+
+enum {
+    HEAT_COLUMNS_MAX = 512
+};
+
+struct heat_lane {
+    struct lane lane;
+    struct bins busy; /* nanoseconds, by time on the absolute clock */
+    int64_t end_ns;
+};
+
+struct heat {
+    struct lanes lanes;
+    size_t bin_limit;
+
+    /* The grid, which heat_finish sets. */
+    struct heat_lane **rows; /* in report order */
+    size_t row_count;
+    size_t columns;
+    unsigned shift;
+    int64_t first_column; /* its bin's number, unless own_clocks */
+    bool own_clocks; /* the devices' times lie far apart, so each row starts at its own first */
+};
+
+#define HEAT_EMPTY ((struct heat){LANES_OF(struct heat_lane, false), .bin_limit = HEAT_COLUMNS_MAX})
+
+/* Takes each event with what breakdown_add returned for it. */
+void heat_add(struct heat *heat, const struct ev_event *event, struct breakdown_effect effect);
+void heat_finish(struct heat *heat);
+/* Gives each column the row's busy share from 0 to 1, or NaN outside the device's span. */
+void heat_shares(const struct heat *heat, size_t row, double shares[HEAT_COLUMNS_MAX]);
+void heat_free(struct heat *heat);
+
+#endif

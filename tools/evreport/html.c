@@ -1,0 +1,198 @@
+#include "tools/evreport/html.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "common/short_name.h"
+#include "common/terminal.h"
+#include "tools/evreport/prose.h"
+
+enum {
+    NAME_WIDTH = 72
+};
+
+const char *const part_classes[PART_COUNT] = {"compute",   "comm",        "memory",
+                                              "host-wait", "kernel-wait", "other-wait"};
+
+void html_add(struct page *page, const char *markup)
+{
+    buf_add_str(page->out, str_of(markup));
+}
+
+void html_prose(struct page *page, const char *before, struct str prose, const char *after)
+{
+    html_add(page, before);
+    prose_to_html(page->out, prose);
+    html_add(page, after);
+}
+
+void html_section(struct page *page, const char *id, const char *heading, const char *lead)
+{
+    page->section = id;
+    buf_printf(page->out, "<section id=\"%s\">\n<h2>%s</h2>\n<p class=\"lead\">%s", id, heading,
+               lead);
+}
+
+void html_end_lead(struct page *page)
+{
+    html_add(page, "</p>\n");
+}
+
+void html_end_section(struct page *page, const char *pipeline)
+{
+    struct buf command = {0};
+
+    commands_add(page->commands, &command, pipeline);
+    html_prose(page, "<pre>", buf_str(&command), "</pre>\n</section>\n");
+    buf_free(&command);
+}
+
+void html_legend(struct page *page)
+{
+    static const char *const labels[PART_COUNT] = {
+        "Compute",         "Exposed communication", "Copies",
+        "Idle: host late", "Idle: launch overhead", "Idle: other"};
+
+    html_add(page, "<ul class=\"legend\">");
+    for (enum part part = 0; part < PART_COUNT; part++)
+        buf_printf(page->out, "<li><i class=\"%s\"></i>%s", part_classes[part], labels[part]);
+    html_add(page, "</ul>\n");
+}
+
+void html_table(struct page *page, const char *headings)
+{
+    page->rows = 0;
+    html_add(page, "<div class=\"table\"><table>\n<thead><tr>");
+    for (struct str rest = str_of(headings); rest.len;) {
+        struct str heading = str_split(&rest, '|');
+        bool is_text = str_starts(heading, STR("<"));
+        if (heading.len)
+            buf_printf(page->out, "<th%s>%.*s", is_text ? " class=\"text\"" : "",
+                       STR_ARG(str_after(heading, is_text)));
+        else
+            html_add(page, "<td class=\"bar\">");
+    }
+    html_add(page, "\n<tbody>");
+}
+
+void html_row(struct page *page)
+{
+    output_tick(page->output);
+    page->rows++;
+    html_add(page, "\n<tr>");
+}
+
+void html_end_table(struct page *page, bool folds)
+{
+    html_add(page, "</table></div>\n");
+    if (!folds || page->rows <= PAGE_ROWS_UNFOLDED)
+        return;
+    html_add(page, "<label class=\"unfold\"><input type=\"checkbox\"> Show all ");
+    prose_add_count(page->out, page->rows, "row");
+    html_add(page, "</label>\n");
+}
+
+/* Opens a cell, with the exact figure by which it sorts. False if there is none to show. */
+static bool cell_exact(struct page *page, int64_t figure)
+{
+    if (figure == EV_NONE)
+        html_add(page, "<td data-v=\"-1\">");
+    else
+        buf_printf(page->out, "<td data-v=\"%" PRId64 "\">", figure);
+    return figure != EV_NONE;
+}
+
+static int64_t nearest(double figure)
+{
+    return fabs(figure) < (double)INT64_MAX ? llround(figure) : EV_NONE;
+}
+
+void cell_lane(struct page *page, const struct lane *lane)
+{
+    struct buf name = {0};
+
+    prose_add_text(&name, lane->source->name);
+    /* A thousand long paths in each table would outweigh the page. */
+    const char *slash = name.len ? memrchr(name.ptr, '/', name.len) : NULL;
+    struct str file = slash ? str_between(slash + 1, name.ptr + name.len) : buf_str(&name);
+    buf_printf(page->out, "<td class=\"text\" data-v=\"%" PRId64 "\"", lane->source->rank);
+    html_prose(page, " title=\"", terminal_text_head(file, NAME_WIDTH), "\">");
+    buf_add_i64(page->out, lane->source->rank);
+    if (lane->device == EV_NONE)
+        html_add(page, " <small>host</small>");
+    else if (survey_of(page->facts->survey, lane->source)->devices != 1)
+        buf_printf(page->out, " <small>device %" PRId64 "</small>", lane->device);
+    buf_free(&name);
+}
+
+void cell_text(struct page *page, const char *text)
+{
+    buf_printf(page->out, "<td class=\"text\">%s", text);
+}
+
+void cell_name(struct page *page, struct str name)
+{
+    struct buf whole = {0};
+    struct buf shortened = {0};
+
+    prose_add_text(&whole, name);
+    short_name_add(&shortened, buf_str(&whole), NAME_WIDTH);
+    html_prose(page, "<td class=\"name\" title=\"", buf_str(&whole), "\">");
+    prose_to_html(page->out, buf_str(&shortened));
+    buf_free(&whole);
+    buf_free(&shortened);
+}
+
+void cell_id(struct page *page, int64_t id)
+{
+    if (cell_exact(page, id))
+        buf_add_i64(page->out, id);
+}
+
+void cell_count(struct page *page, int64_t count)
+{
+    if (cell_exact(page, count))
+        prose_add_number(page->out, (uint64_t)count);
+}
+
+void cell_ns(struct page *page, int64_t ns)
+{
+    if (cell_exact(page, ns))
+        html_add(page, ns ? readable_ns(ns).text : "<small>0</small>");
+}
+
+void cell_real_ns(struct page *page, double ns)
+{
+    cell_ns(page, nearest(ns));
+}
+
+void cell_bytes(struct page *page, double bytes)
+{
+    int64_t whole = nearest(bytes);
+
+    if (cell_exact(page, whole))
+        buf_printf(page->out, "%s%s", whole < 0 ? "-" : "",
+                   readable_bytes((uint64_t)MAX(whole, -whole)).text);
+}
+
+void cell_percent(struct page *page, int64_t part, int64_t whole)
+{
+    if (whole)
+        buf_printf(page->out, "<td data-v=\"%.2f\">%.1f%%", percent_of(part, whole),
+                   percent_of(part, whole));
+    else
+        cell_exact(page, EV_NONE);
+}
+
+void cell_bar(struct page *page, const char *const *classes, const int64_t *amounts, size_t count,
+              int64_t full)
+{
+    html_add(page, "<td class=\"bar\"><div>");
+    for (size_t i = 0; i < count; i++) {
+        double percent = percent_of(amounts[i], full);
+        if (percent >= 0.05)
+            buf_printf(page->out, "<i class=\"%s\" style=\"width:%.2f%%\"></i>", classes[i],
+                       percent);
+    }
+    html_add(page, "</div>");
+}

@@ -1,0 +1,59 @@
+/* The pieces that the page is made of. A `const char *` is the program's own markup, and is written
+ * as it is; a struct str is prose, and is escaped. */
+#ifndef TOOLS_EVREPORT_HTML_H
+#define TOOLS_EVREPORT_HTML_H
+
+#include "tools/evreport/summary.h"
+
+enum {
+    PAGE_ROWS_MAX = 1024,    /* in a table with a row for each device */
+    PAGE_ROWS_UNFOLDED = 16, /* page.css has the same */
+};
+
+struct page {
+    struct output *output;
+    struct buf *out; /* the output's */
+    const struct facts *facts;
+    const struct commands *commands;
+    struct buf omissions; /* a list, as in struct summary */
+    const char *section;  /* the id of the one that is open */
+    size_t rows;          /* in the table that is open */
+};
+
+/* The CSS class of each part, which gives its colour. */
+extern const char *const part_classes[PART_COUNT];
+
+void html_add(struct page *page, const char *markup);
+void html_prose(struct page *page, const char *before, struct str prose, const char *after);
+
+/* The lead's paragraph stays open for more words, until html_end_lead. */
+void html_section(struct page *page, const char *id, const char *heading, const char *lead);
+void html_end_lead(struct page *page);
+/* Shows the pipeline that gives the section's figures. */
+void html_end_section(struct page *page, const char *pipeline);
+void html_legend(struct page *page);
+
+/* Headings are separated by '|'. One that begins with '<' is of a column of text, and an empty one
+ * of a column of bars. */
+void html_table(struct page *page, const char *headings);
+void html_row(struct page *page);
+/* With `folds`, the rows after the first few are hidden until they are asked for. */
+void html_end_table(struct page *page, bool folds);
+
+/* Cells. EV_NONE and NaN are figures that do not exist. */
+void cell_lane(struct page *page, const struct lane *lane);
+void cell_text(struct page *page, const char *text);
+/* Takes any bytes, and shows them shortened; the whole is in the cell's title. */
+void cell_name(struct page *page, struct str name);
+void cell_id(struct page *page, int64_t id);
+void cell_count(struct page *page, int64_t count);
+void cell_ns(struct page *page, int64_t ns);
+void cell_real_ns(struct page *page, double ns);
+void cell_bytes(struct page *page, double bytes);
+void cell_percent(struct page *page, int64_t part, int64_t whole);
+
+/* A stacked bar, in a cell whose width stands for `full`. */
+void cell_bar(struct page *page, const char *const *classes, const int64_t *amounts, size_t count,
+              int64_t full);
+
+#endif

@@ -1,0 +1,344 @@
+#include "tools/evreport/sections.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "format/analysis/recorded_counters.h"
+#include "tools/evreport/prose.h"
+
+/* A row of a table that has one for each device. */
+struct choice {
+    const void *row;
+    double badness;
+    size_t place;
+};
+
+static int compare_choices(const void *left, const void *right)
+{
+    const struct choice *a = left;
+    const struct choice *b = right;
+
+    return a->badness != b->badness ? ORDER_OF(b->badness, a->badness)
+                                    : ORDER_OF(a->place, b->place);
+}
+
+/* Ends the lead. If not all rows will be in sight, the worst go first. Returns how many to show. */
+static size_t choose_rows(struct page *page, struct choice *choices, size_t count,
+                          const char *worst)
+{
+    if (count > PAGE_ROWS_UNFOLDED) {
+        for (size_t i = 0; i < count; i++)
+            choices[i].place = i;
+        qsort(choices, count, sizeof *choices, compare_choices);
+        buf_printf(page->out, " Those with %s come first.", worst);
+    }
+    if (count > PAGE_ROWS_MAX)
+        buf_printf(&page->omissions, "Of %zu rows on %s, the page has the %d with %s.\n", count,
+                   page->section, PAGE_ROWS_MAX, worst);
+    html_end_lead(page);
+    return MIN(count, PAGE_ROWS_MAX);
+}
+
+static void omit(struct page *page, const char *sentence)
+{
+    buf_printf(&page->omissions, "%s\n", sentence);
+}
+
+static void breakdown_cells(struct page *page, const struct breakdown_row *row, int64_t full_ns)
+{
+    int64_t parts[PART_COUNT];
+
+    for (enum part part = 0; part < PART_COUNT; part++)
+        parts[part] = part_ns(row, part);
+    cell_bar(page, part_classes, parts, PART_COUNT, full_ns);
+    cell_ns(page, row->span_ns);
+    cell_ns(page, row->compute_ns);
+    cell_ns(page, row->comm_ns);
+    cell_ns(page, row->memory_ns);
+    cell_ns(page, row->idle_ns);
+    cell_percent(page, row->idle_ns, row->span_ns);
+}
+
+void section_breakdown(struct page *page)
+{
+    struct breakdown_rows rows = page->facts->devices;
+    int64_t full_ns = 0;
+
+    if (rows.count == 0) {
+        omit(page, "There is no breakdown, heat map, overlap or list of gaps, since they need "
+                   "device work on a timeline.");
+        return;
+    }
+    struct choice *choices = mem_zalloc(rows.count, sizeof *choices);
+    for (size_t i = 0; i < rows.count; i++) {
+        const struct breakdown_row *row = &rows.all[i];
+        choices[i] = (struct choice){row, .badness = percent_of(row->idle_ns, row->span_ns)};
+        full_ns = MAX(full_ns, row->span_ns);
+    }
+    html_section(page, "time", "Where the time went",
+                 "Each device, from its first work to its last.");
+    size_t count = choose_rows(page, choices, rows.count, "the most idle time");
+    html_legend(page);
+    html_table(page, "<Rank||Span|Compute|Comm.|Copies|Idle|Idle %");
+    for (size_t i = 0; i < count; i++) {
+        const struct breakdown_row *row = choices[i].row;
+        html_row(page);
+        cell_lane(page, &row->lane);
+        breakdown_cells(page, row, full_ns);
+    }
+    if (rows.count > 1) {
+        html_add(page, "\n<tfoot><tr>");
+        cell_text(page, "Mean");
+        breakdown_cells(page, &page->facts->mean, full_ns);
+    }
+    html_end_table(page, true);
+    html_end_section(page, "evidle");
+    mem_free(choices);
+}
+
+static void step_row(struct page *page, const struct steps *steps, int64_t number, int64_t full_ns)
+{
+    const struct bins *bins = &steps->bins;
+    const int64_t *bin = bins_at(bins, number);
+    int64_t first = MAX(bins_start(number, bins->shift), bins->low);
+    int64_t last = MIN(bins_last(number, bins->shift), bins->high);
+    int64_t means[STEP_SPAN_NS + 1];
+
+    if (bin[STEP_ROWS] == 0)
+        return;
+    for (size_t i = 0; i < COUNT_OF(means); i++)
+        means[i] = bin[i] / bin[STEP_ROWS];
+    html_row(page);
+    buf_printf(page->out, "<td class=\"text\" data-v=\"%" PRId64 "\">%" PRId64, first, first);
+    if (last > first)
+        buf_printf(page->out, "–%" PRId64, last);
+    if (page->facts->device_steps.rows)
+        cell_bar(page, part_classes, means, PART_COUNT, full_ns);
+    else
+        cell_bar(page, part_classes, &means[STEP_SPAN_NS], 1, full_ns);
+    cell_ns(page, means[STEP_SPAN_NS]);
+    cell_ns(page, bin[STEP_LONGEST_NS]);
+}
+
+void section_steps(struct page *page)
+{
+    const struct steps *steps = facts_steps(page->facts);
+    const struct bins *bins = &steps->bins;
+    bool on_device = page->facts->device_steps.rows > 0;
+    int64_t first = bins->low >> bins->shift;
+    int64_t count = (bins->high >> bins->shift) - first + 1;
+    int64_t full_ns = 0;
+
+    if (steps->rows == 0) {
+        omit(page, "There are no step times, since no steps are marked; trace2ev --step-marker "
+                   "names the ranges that are steps.");
+        return;
+    }
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t *bin = bins_at(bins, first + i);
+        full_ns = MAX(full_ns, bin[STEP_SPAN_NS] / MAX(bin[STEP_ROWS], 1));
+    }
+    html_section(page, "steps", "Step times",
+                 on_device
+                     ? "A step on a device includes the gap before its first work, which the "
+                       "first step lacks. The mean and the longest are over all devices."
+                     : "The host's step markers. The mean and the longest are over all ranks.");
+    if (bins->shift)
+        html_add(page, " Neighbouring steps share a row.");
+    html_end_lead(page);
+    if (on_device)
+        html_legend(page);
+    html_table(page, "<Step||Mean|Longest");
+    for (int64_t i = 0; i < count; i++)
+        step_row(page, steps, first + i, full_ns);
+    html_end_table(page, false);
+    html_end_section(page, on_device ? "evidle --by step" : "evkern --kind range --by step,name");
+}
+
+void section_overlap(struct page *page)
+{
+    struct breakdown_rows rows = page->facts->devices;
+    struct choice *choices = mem_zalloc(rows.count, sizeof *choices);
+    int64_t full_ns = 0;
+
+    for (size_t i = 0; i < rows.count; i++) {
+        choices[i] = (struct choice){&rows.all[i], .badness = (double)rows.all[i].comm_ns};
+        full_ns = MAX(full_ns, rows.all[i].comm_total_ns);
+    }
+    if (full_ns) {
+        html_section(page, "overlap", "Overlap",
+                     "Each device's communication: <i class=\"comm\"></i>exposed, or "
+                     "<i class=\"hidden\"></i>hidden under compute.");
+        size_t count = choose_rows(page, choices, rows.count, "the most exposed");
+        html_table(page, "<Rank||Total|Exposed|Hidden|Hidden %");
+        for (size_t i = 0; i < count; i++) {
+            const struct breakdown_row *row = choices[i].row;
+            int64_t parts[] = {row->comm_ns, row->comm_total_ns - row->comm_ns};
+            html_row(page);
+            cell_lane(page, &row->lane);
+            cell_bar(page, (const char *const[]){"comm", "hidden"}, parts, 2, full_ns);
+            cell_ns(page, row->comm_total_ns);
+            cell_ns(page, parts[0]);
+            cell_ns(page, parts[1]);
+            cell_percent(page, parts[1], row->comm_total_ns);
+        }
+        html_end_table(page, true);
+        html_end_section(page, "evoverlap");
+    } else if (rows.count) {
+        omit(page, "There is no overlap to show, since no kernel communicates.");
+    }
+    mem_free(choices);
+}
+
+void section_stragglers(struct page *page)
+{
+    const struct collective_summary *summary = page->facts->waiting;
+
+    if (summary->shared_instances == 0) {
+        omit(page, "There is no table of stragglers, since that needs collectives matched between "
+                   "two ranks or more.");
+        return;
+    }
+    struct choice *choices = mem_zalloc(summary->rank_count, sizeof *choices);
+    for (size_t i = 0; i < summary->rank_count; i++)
+        choices[i] = (struct choice){summary->ranks[i],
+                                     .badness = (double)summary->ranks[i]->caused_wait_ns};
+    html_section(page, "stragglers", "Stragglers",
+                 "The rank that reaches a collective last keeps all the others waiting. The bars "
+                 "show the waiting that each rank causes, hidden under compute or not.");
+    size_t count = choose_rows(page, choices, summary->rank_count, "the most to answer for");
+    html_table(page, "<Rank||Causes|Last in|Collectives|Waits");
+    for (size_t i = 0; i < count; i++) {
+        const struct collective_rank *rank = choices[i].row;
+        html_row(page);
+        cell_lane(page, &rank->lane);
+        cell_bar(page, &part_classes[PART_COMM], &rank->caused_wait_ns, 1,
+                 summary->straggler ? summary->straggler->caused_wait_ns : 0);
+        cell_ns(page, rank->caused_wait_ns);
+        cell_count(page, rank->late_count);
+        cell_count(page, rank->collectives);
+        cell_ns(page, rank->wait_ns);
+    }
+    html_end_table(page, true);
+    html_end_section(page, "evcoll");
+    mem_free(choices);
+}
+
+void section_gaps(struct page *page)
+{
+    static const char *const causes[WAIT_CAUSE_COUNT] = {"host late", "launch overhead", "other"};
+    struct gap_list gaps = page->facts->gaps;
+
+    if (gaps.count == 0)
+        return;
+    html_section(
+        page, "gaps", "Longest gaps",
+        "Stretches with no work on a device, and the host's call that covers most of each.");
+    html_end_lead(page);
+    html_table(page, "<Rank|Step|At|Length|<Cause|<Host call|Covers|<Next work");
+    for (size_t i = 0; i < gaps.count; i++) {
+        const struct gap *gap = &gaps.all[i];
+        html_row(page);
+        cell_lane(page, &gap->lane);
+        cell_id(page, gap->step);
+        cell_ns(page, gap->start_ns - gap->lane.source->origin_ns);
+        cell_ns(page, gap->gap_ns);
+        cell_text(page, causes[gap->cause]);
+        cell_name(page, buf_str(&gap->host.name));
+        cell_percent(page, gap->host.covered_ns, gap->host.covered_ns ? gap->gap_ns : 0);
+        cell_name(page, buf_str(&gap->after));
+    }
+    html_end_table(page, false);
+    html_end_section(page, "evidle --gaps 10");
+}
+
+static void cost_row(struct page *page, const struct cost_table *table,
+                     const struct named_cost *row)
+{
+    html_row(page);
+    cell_name(page, row->name);
+    if (table->host_kind == EV_KIND_COUNT) {
+        cell_text(page, ev_class_names[row->class]);
+        cell_percent(page, row->total_ns, table->all.total_ns);
+    } else {
+        cell_ns(page, row->self_ns);
+    }
+    cell_ns(page, row->total_ns);
+    cell_count(page, row->count);
+    cell_real_ns(page, row->mean_ns);
+    cell_real_ns(page, row->median_ns);
+    cell_ns(page, row->max_ns);
+}
+
+void section_costs(struct page *page)
+{
+    const struct cost_table *table = &page->facts->costs;
+    bool on_host = table->host_kind != EV_KIND_COUNT;
+    char pipeline[80] = "evkern";
+
+    if (table->count == 0)
+        return;
+    if (on_host) {
+        snprintf(pipeline, sizeof pipeline, "evkern --kind %s --sort self",
+                 ev_kind_names[table->host_kind]);
+        html_section(page, "kernels", "Time on the host",
+                     "Summed over all ranks. Self time leaves out the calls nested in a call.");
+    } else {
+        html_section(page, "kernels", "Kernels", "All device work, summed over all ranks.");
+    }
+    html_end_lead(page);
+    html_add(page, "<p class=\"search\" hidden><input type=\"search\" aria-label=\"Search names\" "
+                   "placeholder=\"Search names\"> <output></output></p>\n");
+    html_table(page, on_host ? "<Name|Self|Total|Calls|Mean|Median|Longest"
+                             : "<Name|<Class|Share|Total|Calls|Mean|Median|Longest");
+    for (size_t i = 0; i < table->count; i++)
+        cost_row(page, table, &table->rows[i]);
+    html_end_table(page, true);
+    html_end_section(page, pipeline);
+    if (table->count < table->all.rows)
+        buf_printf(&page->omissions,
+                   "Of %" PRIu64 " names, the table and its search have the %zu costliest.\n",
+                   table->all.rows, table->count);
+}
+
+static void memory_row(struct page *page, const struct series *series, double full)
+{
+    bool is_reserved = str_is(series->id.name, SERIES_RESERVED);
+
+    html_row(page);
+    cell_lane(page, &series->id.lane);
+    html_prose(page, "<td class=\"text\">", series->id.name, "");
+    cell_bar(page, &part_classes[is_reserved ? PART_KERNEL_WAIT : PART_MEMORY],
+             &(int64_t){llround(10000 * MAX(series->max, 0) / full)}, 1, 10000);
+    cell_bytes(page, series->max);
+    cell_ns(page, series->max_at_ns - series->id.lane.source->origin_ns);
+    cell_bytes(page, series_mean(series));
+}
+
+void section_memory(struct page *page)
+{
+    size_t total = page->facts->memory.series.count;
+    double full = 1;
+
+    if (total == 0) {
+        omit(page, "There is no table of memory, since no allocations were recorded.");
+        return;
+    }
+    const struct series **all = series_in_order(&page->facts->memory);
+    struct choice *choices = mem_zalloc(total, sizeof *choices);
+    for (size_t i = 0; i < total; i++) {
+        choices[i] = (struct choice){all[i], .badness = all[i]->max};
+        full = MAX(full, all[i]->max);
+    }
+    html_section(page, "memory", "Memory", "Peaks, as the allocator recorded them.");
+    size_t count = choose_rows(page, choices, total, "the highest peak");
+    html_table(page, "<Rank|<Counter||Peak|At|Mean");
+    for (size_t i = 0; i < count; i++)
+        memory_row(page, choices[i].row, full);
+    html_end_table(page, true);
+    html_end_section(page, "evcounter --summary");
+    mem_free(choices);
+    mem_free(all);
+}

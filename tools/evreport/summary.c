@@ -1,0 +1,208 @@
+#include "tools/evreport/summary.h"
+
+#include <inttypes.h>
+
+#include "format/analysis/checkup.h"
+#include "tools/evreport/prose.h"
+
+enum {
+    CODES_LISTED = 32 /* of each severity */
+};
+
+/* The first of the health findings with one code and severity stands for them all. */
+struct health_item {
+    enum ev_severity severity;
+    const struct ev_source *source;
+    struct buf text;
+    uint64_t others;
+};
+
+static void note_health(void *items, const struct ev_source *source, const struct ev_note *note)
+{
+    struct buf key = {0};
+    bool added;
+
+    buf_printf(&key, "%d%.*s", note->severity, STR_ARG(note->code));
+    struct health_item *item = map_put(items, buf_str(&key), &added);
+    buf_free(&key);
+    item->others += !added;
+    if (!added)
+        return;
+    *item = (struct health_item){note->severity, .source = source};
+    prose_add_text(&item->text, note->text);
+}
+
+static void add_health_item(struct buf *list, const struct health_item *item, size_t source_count)
+{
+    size_t begin = list->len;
+
+    if (item->severity == EV_REPAIR)
+        buf_add_str(list, STR("Repaired: "));
+    if (item->source && source_count > 1) {
+        if (item->source->flags & (EV_SOURCE_LOST | EV_SOURCE_PROVISIONAL))
+            prose_add_name(list, item->source->name);
+        else
+            buf_printf(list, "rank %" PRId64, item->source->rank);
+        buf_add_str(list, STR(": "));
+    }
+    buf_printf(list, "%.*s.", STR_ARG(buf_str(&item->text)));
+    if (list->ptr[begin] >= 'a' && list->ptr[begin] <= 'z')
+        list->ptr[begin] = (char)(list->ptr[begin] - 'a' + 'A');
+    if (item->others) {
+        buf_add_str(list, STR(" The like holds for "));
+        prose_add_count(list, item->others, "more trace");
+        buf_add_str(list, STR("; evcheck lists them all."));
+    }
+    buf_add_char(list, '\n');
+}
+
+static void list_health(struct buf *list, const struct map *items, enum ev_severity severity,
+                        size_t source_count)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < items->count; i++) {
+        struct health_item *item = map_at(items, i);
+        if (item->severity != severity)
+            continue;
+        if (count++ < CODES_LISTED)
+            add_health_item(list, item, source_count);
+        buf_free(&item->text);
+    }
+    if (count > CODES_LISTED)
+        buf_printf(list, "evcheck lists %zu more.\n", count - CODES_LISTED);
+}
+
+static void note_count(struct buf *notes, const char *before, int64_t count, const char *noun,
+                       const char *after)
+{
+    if (count == 0)
+        return;
+    buf_add_str(notes, str_of(before));
+    prose_add_count(notes, (uint64_t)count, noun);
+    buf_printf(notes, "%s\n", after);
+}
+
+static void note_omissions(struct buf *notes, const struct facts *facts, enum input_route route)
+{
+    const struct collective_summary *waiting = facts->waiting;
+    int64_t untimed = 0;
+
+    for (size_t i = 0; i < facts->sources->count; i++)
+        untimed += !ev_has_timeline(facts->sources->all[i]);
+    note_count(notes, "There is no timeline in ", untimed, "trace",
+               ", so only the kernel table counts that work.");
+    if (waiting->startup_instances)
+        buf_printf(notes,
+                   "%s of waiting for a rank's first collective is start-up skew, for which no "
+                   "rank is blamed.\n",
+                   readable_ns(waiting->startup_wait_ns).text);
+    note_count(notes, "Waiting leaves out ", waiting->unmatched_calls, "collective call",
+               " that some rank of the group lacks.");
+    note_count(notes, "Waiting leaves out ", waiting->point_to_point_calls, "point-to-point call",
+               ".");
+    if (facts->devices.count)
+        buf_add_str(notes, STR("A device's span runs from its first work to its last. Losses under "
+                               "1% of it have no finding.\n"));
+    if (route == FROM_TRACES)
+        buf_add_str(notes, STR("The commands read the traces afresh: add any options and filters "
+                               "that were used for this report.\n"));
+    if (route == FROM_STAND_IN)
+        buf_add_str(notes, STR("In the commands, " STAND_IN_STREAM " stands for the stream that "
+                               "this report was made from; -o saves one.\n"));
+}
+
+/* The first source's name, or the folder that all share. */
+static void compose_title(struct buf *title, const struct ev_sources *sources)
+{
+    struct str name = sources->count ? sources->all[0]->name : STR("");
+    struct str shared = name;
+
+    for (size_t i = 1; i < sources->count; i++) {
+        while (shared.len && (!str_starts(sources->all[i]->name, shared) ||
+                              (shared.len < name.len && shared.ptr[shared.len - 1] != '/')))
+            shared.len--;
+    }
+    if (str_ends(shared, STR("/")))
+        shared.len--;
+    const char *slash = shared.len ? memrchr(shared.ptr, '/', shared.len) : NULL;
+    if (slash)
+        shared = str_between(slash + 1, shared.ptr + shared.len);
+    bool is_telling = shared.len && !str_is(shared, "-") && !str_is(shared, ".");
+    buf_add_str(title, is_telling ? STR("Trace report: ") : STR("Trace report"));
+    prose_add_text(title, is_telling ? shared : STR(""));
+}
+
+static struct str device_model(const struct breakdown_row *row)
+{
+    return ev_source_device_name(row->lane.source, row->lane.device);
+}
+
+static void compose_overview(struct buf *text, const struct facts *facts)
+{
+    const struct breakdown_row *mean = &facts->mean;
+    struct map ranks = MAP_SET;
+    uint64_t events = 0;
+    uint64_t steps = 0;
+
+    for (size_t i = 0; i < facts->sources->count; i++) {
+        const struct ev_source *source = facts->sources->all[i];
+        events += survey_of(facts->survey, source)->events;
+        steps = MAX(steps, survey_of(facts->survey, source)->steps);
+        if (!(source->flags & EV_SOURCE_LOST))
+            map_put(&ranks, MAP_KEY(source->rank), NULL);
+    }
+    prose_add_count(text, ranks.count, "rank");
+    map_free(&ranks);
+    if (facts->devices.count) {
+        struct str model = device_model(facts->devices.all);
+        for (size_t i = 1; i < facts->devices.count; i++)
+            model = str_equal(model, device_model(&facts->devices.all[i])) ? model : STR("");
+        buf_add_str(text, STR(", "));
+        prose_add_count(text, facts->devices.count, "device");
+        buf_add_str(text, model.len ? STR(" (") : STR(""));
+        prose_add_text(text, model);
+        buf_add_str(text, model.len ? STR(")") : STR(""));
+    }
+    buf_add_str(text, STR(", "));
+    if (steps) {
+        prose_add_count(text, steps, "step");
+        buf_add_str(text, STR(", "));
+    }
+    prose_add_count(text, events, "event");
+    buf_add_char(text, '.');
+    if (mean->span_ns)
+        buf_printf(text, " %s computes for %.1f%% of its %s, and is idle for %.1f%%.",
+                   facts->devices.count > 1 ? "The average device" : "The device",
+                   percent_of(mean->compute_ns, mean->span_ns), readable_ns(mean->span_ns).text,
+                   percent_of(mean->idle_ns, mean->span_ns));
+}
+
+void summary_compose(struct summary *summary, const struct facts *facts, const struct cli *cli)
+{
+    struct map health = MAP_OF(struct health_item);
+    size_t source_count = facts->sources->count;
+
+    *summary = (struct summary){.commands = commands_for(cli, facts->sources, facts->is_merged)};
+    compose_title(&summary->title, facts->sources);
+    compose_overview(&summary->overview, facts);
+    findings_draw(&summary->findings, facts, &summary->commands);
+    summary->preamble = findings_preamble(&summary->findings, facts);
+
+    checkup_each_finding(facts->survey, facts->sources, false, note_health, &health);
+    list_health(&summary->warnings, &health, EV_DOUBT, source_count);
+    list_health(&summary->warnings, &health, EV_REPAIR, source_count);
+    list_health(&summary->notes, &health, EV_INFO, source_count);
+    map_free(&health);
+    note_omissions(&summary->notes, facts, summary->commands.route);
+}
+
+void summary_free(struct summary *summary)
+{
+    buf_free(&summary->title);
+    buf_free(&summary->overview);
+    buf_free(&summary->warnings);
+    findings_free(&summary->findings);
+    buf_free(&summary->notes);
+    commands_free(&summary->commands);
+}

@@ -1,0 +1,58 @@
+#include "tools/evreport/waiting.h"
+
+#include <stdlib.h>
+
+static int compare_to_row(const void *lane, const void *row)
+{
+    return lane_compare(lane, &((const struct breakdown_row *)row)->lane);
+}
+
+const struct breakdown_row *device_of(const struct facts *facts, const struct collective_rank *rank)
+{
+    struct lane lane = rank->lane;
+
+    if (lane.device == EV_NONE)
+        lane.device = survey_of(facts->survey, lane.source)->first_device;
+    if (facts->devices.count == 0)
+        return NULL;
+    return bsearch(&lane, facts->devices.all, facts->devices.count, sizeof *facts->devices.all,
+                   compare_to_row);
+}
+
+/* Some rank always causes the most. It is to blame if that is twice an even share, within bounds.
+ */
+static bool stands_out(const struct collective_summary *summary)
+{
+    double needed_pct = MIN(MAX(200.0 / (double)summary->rank_count, 25), 200.0 / 3);
+
+    return summary->straggler &&
+           percent_of(summary->straggler->caused_wait_ns, summary->wait_ns) >= needed_pct;
+}
+
+struct waiting_cost waiting_cost_of(const struct facts *facts)
+{
+    const struct collective_summary *summary = facts->waiting;
+    struct waiting_cost cost = {.part = facts->mean.comm_total_ns ? PART_COMM : PART_HOST_WAIT};
+    size_t count = facts->devices.count ? facts->devices.count : summary->rank_count;
+
+    if (summary->rank_count == 0)
+        return cost;
+    for (size_t i = 0; i < summary->rank_count; i++) {
+        const struct collective_rank *rank = summary->ranks[i];
+        const struct breakdown_row *device = device_of(facts, rank);
+        /* A wait that compute hides costs nothing. */
+        int64_t exposed_ns = facts->devices.count ? 0 : INT64_MAX;
+        if (device)
+            exposed_ns = part_ns(device, cost.part);
+        int64_t startup_ns = MIN(rank->startup_wait_ns, exposed_ns);
+        cost.startup_ns += startup_ns;
+        cost.lost_ns += MIN(rank->wait_ns, exposed_ns - startup_ns);
+    }
+    if (stands_out(summary)) {
+        cost.straggler = summary->straggler;
+        cost.lost_ns = MIN(cost.lost_ns, cost.straggler->caused_wait_ns);
+    }
+    cost.startup_ns /= (int64_t)count;
+    cost.lost_ns /= (int64_t)count;
+    return cost;
+}

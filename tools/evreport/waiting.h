@@ -1,0 +1,20 @@
+/* How much of the waiting in collectives left a device without compute, and who is to blame. */
+#ifndef TOOLS_EVREPORT_WAITING_H
+#define TOOLS_EVREPORT_WAITING_H
+
+#include "tools/evreport/facts.h"
+
+/* Times are means over the devices, or without devices over the ranks. They are upper bounds. */
+struct waiting_cost {
+    enum part part;     /* where it shows: communication, or for MPI a wait for the host */
+    int64_t startup_ns; /* for a rank that had not begun */
+    int64_t lost_ns;    /* the rest; if there is a straggler, only what it caused */
+    const struct collective_rank *straggler; /* NULL unless one rank stands out */
+};
+
+struct waiting_cost waiting_cost_of(const struct facts *facts);
+/* NULL if the rank has no device work. */
+const struct breakdown_row *device_of(const struct facts *facts,
+                                      const struct collective_rank *rank);
+
+#endif
