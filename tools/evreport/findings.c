@@ -7,6 +7,7 @@
 #include "tools/evreport/waiting.h"
 
 #define WORTH_SAYING_PCT 1.0
+#define LARGE_KERNEL_PCT 5.0
 #define SLOW_STEP_FACTOR 1.5
 
 struct drawing {
@@ -266,7 +267,7 @@ static void find_largest_kernel(const struct drawing *drawing)
     const struct cost_table *table = &drawing->facts->costs;
     const struct named_cost *kernel = costliest(table, EV_COMPUTE);
 
-    if (!kernel)
+    if (!kernel || percent_of(kernel->total_ns, table->all.total_ns) < LARGE_KERNEL_PCT)
         return;
     struct finding *finding = add(drawing, 0, PART_COMPUTE,
                                   "To shorten compute itself, start there: check its precision, "
@@ -278,6 +279,17 @@ static void find_largest_kernel(const struct drawing *drawing)
                percent_of(kernel->total_ns, table->all.total_ns));
 }
 
+static int64_t longest_recording_ns(const struct facts *facts)
+{
+    int64_t longest_ns = 0;
+
+    for (size_t i = 0; i < facts->sources->count; i++) {
+        const struct source_survey *found = survey_of(facts->survey, facts->sources->all[i]);
+        longest_ns = MAX(longest_ns, found->last_end_ns - found->first_ns);
+    }
+    return longest_ns;
+}
+
 static void find_host_cost(const struct drawing *drawing)
 {
     const struct cost_table *table = &drawing->facts->costs;
@@ -287,16 +299,17 @@ static void find_host_cost(const struct drawing *drawing)
         return;
     snprintf(pipeline, sizeof pipeline, "evkern --kind %s --sort self --top 20",
              ev_kind_names[table->host_kind]);
-    struct finding *finding = add(drawing, 0, PART_COMPUTE,
-                                  "Start there. If the job should have used a GPU, record again "
-                                  "with device activity on.",
-                                  pipeline);
-    buf_add_str(&finding->headline, STR("On the host, "));
+    struct finding *finding =
+        add(drawing, 0, PART_COMPUTE,
+            "If the job should have used a GPU, record again with device activity on.", pipeline);
+    buf_add_str(&finding->headline, STR("Of the host's recorded calls, "));
     prose_add_name(&finding->headline, table->rows->name);
     buf_printf(&finding->headline, " takes the most time of its own: %s in ",
                readable_ns(table->rows->self_ns).text);
     prose_add_count(&finding->headline, (uint64_t)table->rows->count, "call");
     buf_add_char(&finding->headline, '.');
+    buf_printf(&finding->detail, "The recording lasts %s.",
+               readable_ns(longest_recording_ns(drawing->facts)).text);
 }
 
 void findings_draw(struct findings *findings, const struct facts *facts,

@@ -97,7 +97,7 @@ static void label_times(struct page *page)
     html_add(page, "<div class=\"times\">");
     for (int i = 0; i <= TICKS_MAX; i++) {
         double time = (ceil(left / interval) + i) * interval;
-        if (time - left < 0.97 * length)
+        if (time - left < 0.92 * length)
             buf_printf(page->out, "<span style=\"left:%.2f%%\">%.10g %s</span>",
                        100 * (time - left) / length, time / (in_seconds ? NS_PER_S : NS_PER_MS),
                        in_seconds ? "s" : "ms");

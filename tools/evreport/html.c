@@ -161,6 +161,14 @@ void cell_ns(struct page *page, int64_t ns)
         html_add(page, ns ? readable_ns(ns).text : "<small>0</small>");
 }
 
+void cell_time(struct page *page, const struct lane *lane, int64_t time_ns)
+{
+    int64_t since_ns = time_ns - lane->source->origin_ns;
+
+    if (cell_exact(page, since_ns))
+        buf_printf(page->out, "%.3f ms", (double)since_ns / NS_PER_MS);
+}
+
 void cell_real_ns(struct page *page, double ns)
 {
     cell_ns(page, nearest(ns));

@@ -48,6 +48,8 @@ void cell_name(struct page *page, struct str name);
 void cell_id(struct page *page, int64_t id);
 void cell_count(struct page *page, int64_t count);
 void cell_ns(struct page *page, int64_t ns);
+/* A moment on the lane's clock, shown from its origin. */
+void cell_time(struct page *page, const struct lane *lane, int64_t time_ns);
 void cell_real_ns(struct page *page, double ns);
 void cell_bytes(struct page *page, double bytes);
 void cell_percent(struct page *page, int64_t part, int64_t whole);

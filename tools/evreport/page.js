@@ -19,12 +19,13 @@ function enliven(table) {
   const body = table.tBodies[0];
   const rows = Array.from(body.rows);
   const headings = Array.from(table.querySelectorAll("th"));
-  const box = table.closest("section")?.querySelector(".search");
-  const search = box?.querySelector("input");
-  const tally = box?.querySelector("output");
+  const section = table.closest("section") || table;
+  const box = section.querySelector(".search");
+  const search = box && box.querySelector("input");
+  const tally = section.querySelector("output");
 
   function show() {
-    const words = (search?.value || "").toLowerCase().split(" ").filter(Boolean);
+    const words = (search ? search.value : "").toLowerCase().split(" ").filter(Boolean);
     const found = rows.filter((row) => {
       const name = row.cells[0].title.toLowerCase();
       return words.every((word) => name.includes(word));
@@ -57,8 +58,10 @@ function enliven(table) {
     button.addEventListener("click", () => sortBy(heading));
     heading.replaceChildren(button);
   }
-  search?.addEventListener("input", show);
-  box?.removeAttribute("hidden");
+  if (box && search) {
+    search.addEventListener("input", show);
+    box.removeAttribute("hidden");
+  }
 }
 
 document.querySelectorAll("table").forEach(enliven);

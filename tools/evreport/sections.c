@@ -243,7 +243,7 @@ void section_gaps(struct page *page)
         html_row(page);
         cell_lane(page, &gap->lane);
         cell_id(page, gap->step);
-        cell_ns(page, gap->start_ns - gap->lane.source->origin_ns);
+        cell_time(page, &gap->lane, gap->start_ns);
         cell_ns(page, gap->gap_ns);
         cell_text(page, causes[gap->cause]);
         cell_name(page, buf_str(&gap->host.name));
@@ -313,7 +313,7 @@ static void memory_row(struct page *page, const struct series *series, double fu
     cell_bar(page, &part_classes[is_reserved ? PART_KERNEL_WAIT : PART_MEMORY],
              &(int64_t){llround(10000 * MAX(series->max, 0) / full)}, 1, 10000);
     cell_bytes(page, series->max);
-    cell_ns(page, series->max_at_ns - series->id.lane.source->origin_ns);
+    cell_time(page, &series->id.lane, series->max_at_ns);
     cell_bytes(page, series_mean(series));
 }
 

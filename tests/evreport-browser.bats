@@ -1,0 +1,113 @@
+#!/usr/bin/env bats
+# Drives Chromium by its DevTools protocol, whose messages are JSON ended by NUL, over two pipes.
+load common
+
+MARKUP='</script><img src=x onerror=alert(1)>'
+
+open_browser() {
+    local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
+        --disable-background-networking --disable-component-update)
+    [ "$(id -u)" != 0 ] || flags+=(--no-sandbox)
+    mkfifo commands replies
+    chromium "${flags[@]}" --user-data-dir="$PWD/profile" --remote-debugging-pipe \
+        3<commands 4>replies >browser.log 2>&1 &
+    browser=$!
+    exec {commands}>commands {replies}<replies
+    id=0 session=
+    call Target.createTarget '{"url": "about:blank"}'
+    call Target.attachToTarget "$(jq -c '.result + {flatten: true}' <<<"$reply")"
+    session=$(jq -r .result.sessionId <<<"$reply")
+    for domain in Page Runtime Log Network; do call "$domain.enable"; done
+}
+
+teardown() {
+    [ -z "${browser:-}" ] || { kill "$browser" && wait "$browser"; } || true
+}
+
+# await TEXT: logs messages until one contains the text, and leaves that one in $reply.
+await() {
+    while IFS= read -r -d '' -t 60 -u "$replies" reply; do
+        echo "$reply" >>messages
+        [[ $reply != *"$1"* ]] || return 0
+    done
+    cat browser.log >&2
+    return 1
+}
+
+# call METHOD [PARAMETERS]
+call() {
+    printf '{"id": %d, %s"method": "%s", "params": %s}\0' $((++id)) \
+        "${session:+\"sessionId\": \"$session\", }" "$1" "${2:-"{}"}" >&"$commands"
+    await "{\"id\":$id,"
+    [[ $reply != *'"error":'* && $reply != *'"exceptionDetails":'* ]] || same "$reply" 'no error'
+}
+
+visit() {
+    call Page.navigate "$(jq -nc --arg path "$PWD/$1" '{url: "file://\($path)"}')"
+    gives 'new Promise(done => document.readyState == "complete" ? done(1) : onload = () => done(1))' 1
+}
+
+# gives EXPRESSION EXPECTED
+gives() {
+    call Runtime.evaluate "$(jq -nc --arg js "$1" '{expression: $js, awaitPromise: true}')"
+    same "$(jq -r .result.result.value <<<"$reply")" "$2"
+}
+
+# shows SECTION EXPRESSION EXPECTED: a line for each row in sight, whose cells are c.
+shows() {
+    gives "[...document.querySelectorAll('#$1 tbody tr')].filter(row => row.offsetHeight)
+        .map(row => [...row.cells]).map(c => $2).join('\n')" "$3"
+}
+
+act() {
+    gives "$1, 'done'" 'done'
+}
+
+search() {
+    act "document.querySelector('.search input').select()"
+    call Input.insertText "{\"text\": \"$1\"}"
+}
+
+@test "in a browser the page is quiet, sorts and searches, and has the other tools' figures" {
+    command -v chromium >/dev/null || skip "no chromium on the PATH; scripts/deps browser installs it"
+    { kernel "$MARKUP" 0 900 && for i in {1..20}; do kernel "k$i" "${i}000" "$i"; done; } |
+        trace 4 >odd.json
+    trace2ev -q "$ROOT/examples/job" | evmerge -q -o job.ev
+    evreport -q job.ev -o job.html
+    trace2ev -q odd.json | evreport -q -o odd.html
+    open_browser
+
+    visit job.html
+    exact='c.filter(cell => cell.dataset.v).map(cell => cell.dataset.v).join(" ")'
+    shows time "$exact" \
+        "$(evidle job.ev | columns rank,span_ns,compute_ns,comm_ns,memory_ns,idle_ns,idle_pct)"
+    shows overlap "$exact" \
+        "$(evoverlap job.ev | columns rank,comm_total_ns,exposed_ns,overlap_ns,overlap_pct)"
+    shows stragglers "$exact" \
+        "$(evcoll job.ev | columns rank,caused_wait_ns,late_count,collectives,wait_ns)"
+    shows gaps '[0, 1, 2, 3].map(i => c[i].dataset.v).join(" ")' \
+        "$(evidle --gaps 10 job.ev | columns rank,step,start_ns,gap_ns)"
+    shows kernels '[c[0].title, c[3].dataset.v, c[4].dataset.v].join(" ")' \
+        "$(evkern --top 16 job.ev | columns name,total_ns,count)"
+
+    visit odd.html
+    name='c[0].textContent'
+    shows kernels "$name" "$(echo "$MARKUP" && printf 'k%s\n' {20..6})"
+    gives 'document.images.length + " " + document.scripts.length' '0 1'
+    act "document.querySelector('#kernels .unfold').click()"
+    act "for (const _ of [1, 2]) document.querySelectorAll('#kernels th button')[3].click(); 0"
+    shows kernels "$name" "$(printf 'k%s\n' {1..20} && echo "$MARKUP")"
+    search K2
+    shows kernels "$name" $'k2\nk20'
+    search 'img onerror'
+    shows kernels "$name" "$MARKUP"
+
+    same "$(jq -r 'select(.method == "Network.requestWillBeSent").params.request.url |
+        sub(".*/"; "")' messages)" $'job.html\nodd.html'
+    same "$(jq -c 'select(.method // "" |
+        test("entryAdded|consoleAPICalled|exceptionThrown|DialogOpening"))' messages)" ''
+    # The policy refuses even a request that needs no network, and the log does show it.
+    gives 'fetch("data:,x").then(() => "allowed", () => "refused")' refused
+    act 0
+    contains "$(<messages)" 'Content Security Policy'
+}
