@@ -44,6 +44,12 @@ rank_with() {
     contains "$(trace2ev rank?.json | evreport --format text)" 'Nothing but compute'
 }
 
+@test "transfer is not blamed on the late rank when compute hides some of the wait" {
+    rank_with 0 gemm:0:300 comm:100:500
+    rank_with 1 gemm:0:500 comm:500:100
+    contains "$(trace2ev rank?.json | findings)" '[100 us, 16.7%] **Rank 1 arrives last'
+}
+
 @test "no rank is blamed for start-up skew, or for waiting that all cause alike" {
     rank_with 0 comm:0:2000100 gemm:2000100:100000
     rank_with 1 comm:2000000:100 gemm:2000100:100000

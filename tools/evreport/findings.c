@@ -230,7 +230,7 @@ static void find_loss(const struct drawing *drawing, enum part part)
                readable_ns(whole_ns).text, facts->devices.count > 1 ? " on average" : "");
     if (waiting.lost_ns)
         buf_printf(&finding->detail,
-                   "Up to %s of that is waiting for a late rank, which has its own finding.",
+                   "About %s of that is waiting for a late rank, which has its own finding.",
                    readable_ns(waiting.lost_ns).text);
     if (waiting.startup_ns)
         buf_printf(more(&finding->detail), "Up to %s is start-up skew, which is not counted.",

@@ -153,6 +153,10 @@ static void compose_overview(struct buf *text, const struct facts *facts)
             map_put(&ranks, MAP_KEY(source->rank), NULL);
     }
     prose_add_count(text, ranks.count, "rank");
+    if (ranks.count < facts->sources->count) {
+        buf_add_str(text, STR(" in "));
+        prose_add_count(text, facts->sources->count, "trace");
+    }
     map_free(&ranks);
     if (facts->devices.count) {
         struct str model = device_model(facts->devices.all);

@@ -29,6 +29,14 @@ static bool stands_out(const struct collective_summary *summary)
            percent_of(summary->straggler->caused_wait_ns, summary->wait_ns) >= needed_pct;
 }
 
+/* What the late rank leaves exposed without waiting is transfer, which the others have too. */
+static int64_t exposed_transfer_ns(const struct facts *facts, const struct collective_rank *late)
+{
+    const struct breakdown_row *device = late ? device_of(facts, late) : NULL;
+
+    return device ? MAX(device->comm_ns - late->wait_ns - late->startup_wait_ns, 0) : 0;
+}
+
 struct waiting_cost waiting_cost_of(const struct facts *facts)
 {
     const struct collective_summary *summary = facts->waiting;
@@ -37,6 +45,8 @@ struct waiting_cost waiting_cost_of(const struct facts *facts)
 
     if (summary->rank_count == 0)
         return cost;
+    cost.straggler = stands_out(summary) ? summary->straggler : NULL;
+    int64_t transfer_ns = exposed_transfer_ns(facts, cost.straggler);
     for (size_t i = 0; i < summary->rank_count; i++) {
         const struct collective_rank *rank = summary->ranks[i];
         const struct breakdown_row *device = device_of(facts, rank);
@@ -46,12 +56,10 @@ struct waiting_cost waiting_cost_of(const struct facts *facts)
             exposed_ns = part_ns(device, cost.part);
         int64_t startup_ns = MIN(rank->startup_wait_ns, exposed_ns);
         cost.startup_ns += startup_ns;
-        cost.lost_ns += MIN(rank->wait_ns, exposed_ns - startup_ns);
+        cost.lost_ns += MIN(rank->wait_ns, MAX(exposed_ns - startup_ns - transfer_ns, 0));
     }
-    if (stands_out(summary)) {
-        cost.straggler = summary->straggler;
+    if (cost.straggler)
         cost.lost_ns = MIN(cost.lost_ns, cost.straggler->caused_wait_ns);
-    }
     cost.startup_ns /= (int64_t)count;
     cost.lost_ns /= (int64_t)count;
     return cost;

@@ -4,7 +4,7 @@
 
 #include "tools/evreport/facts.h"
 
-/* Times are means over the devices, or without devices over the ranks. They are upper bounds. */
+/* Times are means over the devices, or without devices over the ranks. They are estimates. */
 struct waiting_cost {
     enum part part;     /* where it shows: communication, or for MPI a wait for the host */
     int64_t startup_ns; /* for a rank that had not begun */
