@@ -174,7 +174,8 @@ int main(void)
 
     for (int round = 0; round < ROUNDS; round++) {
         make_trace(&trace, &seed);
-        check_trace(&trace, (struct breakdown_options){round & 1, round & 2, KERNEL_WAIT_NS});
+        check_trace(&trace, (struct breakdown_options){round & 1, round & 2,
+                                                       .kernel_wait_ns = KERNEL_WAIT_NS});
     }
     return 0;
 }
