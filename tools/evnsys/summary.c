@@ -49,11 +49,11 @@ static void *begin(const struct request *request, size_t memory)
     return summary;
 }
 
-static char style_of(enum table_id id, const struct ev_shape *shape)
+static int style_of(enum table_id id, const struct ev_shape *shape)
 {
-    char style = COUNT_OF(styles) - 1;
+    int style = COUNT_OF(styles) - 1;
 
-    while (style && !str_is(shape->cat, styles[(int)style].cat))
+    while (style && !str_is(shape->cat, styles[style].cat))
         style--;
     if (id == NVTX_SUM)
         return style == START_END ? START_END : PUSH_POP;
@@ -73,7 +73,7 @@ static bool make_key(struct buf *key, enum table_id id, const struct ev_event *e
     const struct ev_shape *shape = event->shape;
 
     key->len = 0;
-    buf_add_char(key, style_of(id, shape));
+    buf_add_char(key, (char)style_of(id, shape));
     if (id == NVTX_SUM)
         return !nv_add_range_label(key, event);
     if (shape->kind == EV_MEMSET)
