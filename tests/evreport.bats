@@ -107,7 +107,7 @@ rank_with() {
 
 @test "memory peaks are those of evcounter" {
     for bytes in 100 700 300; do
-        printf '{"ph": "i", "name": "[memory]", "pid": 41, "tid": 41, "ts": %s, "args": {%s}},\n' $((++ts)) \
+        printf '{"ph": "i", "name": "[memory]", "pid": 41, "tid": 41, "ts": %s, "args": {%s}},\n' $((++at)) \
             "\"Device Type\": 1, \"Device Id\": 0, \"Bytes\": 1, \"Total Allocated\": $bytes"
     done | trace 3 | trace2ev -q | evreport -q | table memory >rows
     same "$(<rows)" '3 700 1000 400'

@@ -99,8 +99,8 @@ static void label_times(struct page *page)
         double time = (ceil(left / interval) + i) * interval;
         if (time - left < 0.92 * length)
             buf_printf(page->out, "<span style=\"left:%.2f%%\">%.10g %s</span>",
-                       100 * (time - left) / length, time / (in_seconds ? NS_PER_S : NS_PER_MS),
-                       in_seconds ? "s" : "ms");
+                       100 * (time - left) / length,
+                       time / (double)(in_seconds ? NS_PER_S : NS_PER_MS), in_seconds ? "s" : "ms");
     }
     html_add(page, "</div>\n");
 }
