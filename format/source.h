@@ -17,6 +17,7 @@ enum ev_source_flag {
     EV_SOURCE_LOST = 1 << 1,        /* stands for input that could not be read; has no events */
     EV_SOURCE_NO_TIMELINE = 1 << 2, /* durations are real, but start times mean nothing */
     EV_SOURCE_TOTALS = 1 << 3,      /* each event is the total of many, and there is no timeline */
+    EV_SOURCE_HOST_ONLY = 1 << 4,   /* from a profiler that never records device work */
 };
 
 enum ev_severity {

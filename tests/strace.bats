@@ -135,4 +135,6 @@ execve 100000 100000 7 41"
     run -0 trace2ev rank0.json rank0.strace -o run.ev
     same "$output" ""
     same "$(evmerge run.ev | evidle -q --gaps 1 | columns gap_ns,host,host_tid)" "715000 read 42"
+    same "$(evidle run.ev 2>&1 >/dev/null)" ""
+    same "$(trace2ev rank0.strace | evidle 2>&1 | grep -c CUDA)" 0
 }

@@ -243,7 +243,8 @@ void checkup_each_finding(const struct survey *survey, const struct ev_sources *
             found(context, checkup.source, note);
         if (is_lost || !ev_has_timeline(checkup.source))
             continue;
-        check_work(&checkup);
+        if (!(checkup.source->flags & EV_SOURCE_HOST_ONLY))
+            check_work(&checkup);
         check_contradictions(&checkup);
         if (is_timed(all[i]))
             check_against_typical(&checkup);

@@ -60,13 +60,24 @@ void ev_explain_no_such_kinds(struct ev_reader *reader)
     say_what_is_held("events of the chosen --kind", ev_reader_kind_counts(reader));
 }
 
-static void explain_whole_stream(const uint64_t *counts)
+static bool could_have_work(const struct ev_sources *sources)
+{
+    for (size_t i = 0; i < sources->count; i++) {
+        if (!(sources->all[i]->flags & EV_SOURCE_HOST_ONLY) && ev_has_timeline(sources->all[i]))
+            return true;
+    }
+    return false;
+}
+
+static void explain_whole_stream(const uint64_t *counts, const struct ev_sources *sources)
 {
     const char *kind = ev_kind_names[ev_best_host_kind(counts)];
 
     say_what_is_held("device work (kernels, copies or memsets)", counts);
-    diag_note("likely causes: the model ran on the CPU, CUDA activity was off in the profiler, "
-              "CUPTI failed to start (see the job's log), or a filter upstream removed the work");
+    if (could_have_work(sources))
+        diag_note(
+            "likely causes: the model ran on the CPU, CUDA activity was off in the profiler, "
+            "CUPTI failed to start (see the job's log), or a filter upstream removed the work");
     if (kind)
         diag_note("evkern --kind %s shows the host's time", kind);
 }
@@ -78,12 +89,12 @@ void ev_explain_no_work(struct ev_reader *reader, const struct ev_work_seen *see
     struct source_names names = {0};
 
     if (!counts[EV_KERNEL] && !counts[EV_MEMCPY] && !counts[EV_MEMSET]) {
-        explain_whole_stream(counts);
+        explain_whole_stream(counts, sources);
         return;
     }
     for (size_t i = 0; seen && i < sources->count; i++) {
         const struct ev_source *source = sources->all[i];
-        if (!(source->flags & EV_SOURCE_LOST) && ev_has_timeline(source) &&
+        if (!(source->flags & (EV_SOURCE_LOST | EV_SOURCE_HOST_ONLY)) && ev_has_timeline(source) &&
             !ev_saw_work(seen, source))
             name_source(&names, source);
     }

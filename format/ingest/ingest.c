@@ -137,7 +137,7 @@ void ingest_mark_companion(struct ingest *ingest, struct str producer)
 {
     struct ev_source *source = ingest_source(ingest, 0)->source;
 
-    source->flags |= EV_SOURCE_PROVISIONAL;
+    source->flags |= EV_SOURCE_PROVISIONAL | EV_SOURCE_HOST_ONLY;
     ev_source_set(&ingest->owner, source, STR("producer"), producer);
 }
 
