@@ -126,9 +126,9 @@ is_the_v3_run() {
                 awk -F ';' '{ for (i = NF; i; i--) printf "%s%s", $i, (i > 1 ? ";" : "\n") }' |
                 events)" "$expected"
         fi
-        head -c -5 "$file" >cut
-        [[ $file != *v1.csv ]] || head -c -13 "$file" >cut
-        run -1 trace2ev cut -o out.ev
+        head -c -5 "$file" >short
+        [[ $file != *v1.csv ]] || head -c -13 "$file" >short
+        run -1 trace2ev short -o out.ev
         contains "$output" cut
     done
 }

@@ -37,8 +37,47 @@ static void start_parser(struct csv_record *record, char delimiter)
     csv_set_delim(&record->parser, (unsigned char)delimiter);
 }
 
+/* Takes the cell at `at` if it has nothing for libcsv to undo or trim. Returns its end, or NULL. */
+static const char *take_plain_cell(const char *at, const char *end, char delimiter,
+                                   struct str *cell)
+{
+    const char *stop = at;
+
+    if (at < end && *at == '"') {
+        stop = memchr(at + 1, '"', (size_t)(end - at - 1));
+        if (!stop)
+            return NULL;
+        *cell = str_between(at + 1, stop);
+        return stop + 1;
+    }
+    while (stop < end && *stop != delimiter && (unsigned char)*stop > '"')
+        stop++;
+    *cell = str_between(at, stop);
+    return stop;
+}
+
+/* libcsv goes byte by byte, and would take most of the time for a large file of plain rows. */
+static bool split_plainly(struct csv_record *record, struct str text, char delimiter)
+{
+    buf_room(&record->bytes, 1);
+    buf_set(&record->bytes, text);
+    const char *end = record->bytes.ptr + text.len;
+
+    record->count = 0;
+    for (const char *at = record->bytes.ptr; text.len && record->count < record->capacity; at++) {
+        at = take_plain_cell(at, end, delimiter, &record->cells[record->count++]);
+        if (at == end)
+            return true;
+        if (!at || *at != delimiter)
+            break;
+    }
+    return false;
+}
+
 static enum csv_split split_strictly(struct csv_record *record, struct str text, char delimiter)
 {
+    if (split_plainly(record, text, delimiter))
+        return CSV_SPLIT_DONE;
     start_parser(record, delimiter);
     record->count = record->bytes.len = 0;
     bool parsed =

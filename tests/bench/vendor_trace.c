@@ -72,7 +72,7 @@ static void rocprof_json(int64_t count)
         printf("%s{\"size\":184,\"kind\":11,\"operation\":2,\"thread_id\":908,\"correlation_id\":{"
                "\"internal\":%" PRId64 ",\"external\":0},\"start_timestamp\":%" PRId64
                ",\"end_timestamp\":%" PRId64 ",\"dispatch_info\":{\"size\":72,\"agent_id\":{"
-                                             "\"handle\":37946},\"queue_id\":{\"handle\":16},"
+               "\"handle\":37946},\"queue_id\":{\"handle\":16},"
                "\"kernel_id\":%d,\"dispatch_id\":%" PRId64
                ",\"private_segment_size\":0,\"group_segment_size\":0,"
                "\"workgroup_size\":{\"x\":256,\"y\":1,\"z\":1},\"grid_size\":{\"x\":65536,\"y\":1,"
