@@ -103,6 +103,11 @@ static bool refuse(struct trace_file *file, struct ingest *ingest, struct error 
                          "%s: byte 0: the trace is empty; check that the job got as far as "
                          "exporting it, and that the disk was not full",
                          file->input->name);
+    if (str_starts(file->head, STR("\0\0\0\0\0\0\0\0")))
+        error_set(error,
+                  "%s: byte 0: the file begins with NUL bytes, as after a crash or an unfinished "
+                  "copy; copy or record it again",
+                  file->input->name);
     error_set(error,
               "%s: byte 0: this is not a trace in a format that evtools reads; trace2ev --help "
               "lists those",

@@ -114,6 +114,19 @@ mislead() {
     same "$(doubts host.json device.json)" "no-device-work 1"
 }
 
+@test "a rank that a checkpoint holds up is not on another clock" {
+    # steps RANK START BOUNDARY END, in seconds
+    steps() {
+        { event user_annotation ProfilerStep#1 "$2e6" "$(($3 - $2))e6"
+          event user_annotation ProfilerStep#2 "$3e6" "$(($4 - $3))e6"; } | trace "$1" >"rank$1.json"
+    }
+    steps 0 1 9 10
+    steps 1 1 2 10
+    same "$(doubts rank?.json)" ""
+    steps 0 4 5 13
+    same "$(doubts rank?.json)" "clocks-disagree 1"
+}
+
 @test "a few events set aside are a repair, and many are a doubt" {
     same "$({ launched 200; kernel k 5 -1; } | trace | doubts)" ""
     same "$({ launched 200; for _ in {1..12}; do kernel k 5 -1; done; } | trace | doubts)" "impossible-time 12"

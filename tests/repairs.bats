@@ -125,6 +125,60 @@ spread() {
     contains "$output" "byte 361: more follows the end of the trace"
 }
 
+@test "a splice is refused where no faulty text explains it" {
+    for spliced in '{"ph": "X", "name": "a", "ts": 5, "args": {"id": 3, "cbi, "correlation": 14}}' \
+        '{"ph": "X", "name": "a", "ts": 5, "args": {"id":"args": {"id": 7}}}' \
+        '{"ph": "X", "cat": "kernel", "name": "Co: 28, "ts": 16, "cat": "ac2g", "bp": "e"}' \
+        '{"ph": "X", "cat": "kernel", "name": "a", "ts": 5, "dur": 1869224, "ts": 9}' \
+        '{"distributedInfo": {"rank": 6}}'; do
+        echo "$spliced"
+        { kernel first 10 2; echo "$spliced,"; kernel last 20 3; } >events
+        trace 0 <events >array.json
+        sed 's/,$//' events >lines.json
+        for file in array.json lines.json; do
+            run -1 trace2ev --partial "$file" -o out.ev
+            contains "$output" "ranks wrote"
+        done
+    done
+}
+
+@test "a faulty name costs no kernel, first or last, whatever the key order and the layout" {
+    for name in 'size 3" wide' "D:\\run\\" $'a\002b' 'f("}, {")' 'a"}' "\\"; do
+        text="\"name\": \"$name\""
+        for event in "{\"cat\": \"kernel\", \"dur\": 1, $text, \"ph\": \"X\", \"ts\": 5}" \
+            "{\"ph\": \"X\", \"cat\": \"kernel\", \"ts\": 5, \"dur\": 1, $text}"; do
+            echo "$event"
+            printf '%s\n' "$event" "$event" >lines.json
+            printf '{"traceEvents": [%s, %s]}' "$event" "$event" >one-line.json
+            same "$(trace2ev -q lines.json one-line.json | evkern -q --json | jq -r '.count, .total_ns, .name')" \
+                $'4\n4000\n'"$name"
+        done
+    done
+}
+
+@test "the first of JSON lines is an event however late its phase comes, or is counted" {
+    lines() { for _ in 1 2; do printf '{"args": {"a": "%*s"}, "cat": "kernel", "dur": 1, "ph": "X", "ts": 5}\n' "$1" ''; done; }
+    same "$(lines 200000 | trace2ev --strict | evkern | columns count)" 2
+    lines 1100000 >long.json
+    run -0 trace2ev long.json -o out.ev
+    contains "$output" "set aside 1 event too long"
+}
+
+@test "the cut of a file of several ranks goes with each of them" {
+    { event kernel a 1 1 '"rank": 0' 2; event kernel b 2 1 '"rank": 1' 100000002; } | trace | head -c -3 >fused.json
+    trace2ev -q --partial fused.json | evfilter --rank 1 -o one.ev
+    run -0 evidle one.ev
+    contains "$output" "(rank 1): the trace is cut"
+}
+
+@test "--strict refuses an unreadable clock base, and a lost input keeps its --rank" {
+    kernel k 1 1 | trace 0 '"baseTimeNanoseconds": "soon"' >t.json
+    run -1 trace2ev --strict t.json -o out.ev
+    contains "$output" "leave out --strict"
+    run -1 trace2ev --keep-going --rank 3 absent.json -o out.ev
+    same "$(evcheck out.ev | columns rank,finding)" "3 input-lost"
+}
+
 @test "--strict refuses every repair, and nothing else" {
     for file in name-one-quote bare-words stray-commas trailer-broken time-zero duration-negative; do
         run -1 trace2ev --strict "$DATA/odd/$file.json" -o out.ev

@@ -84,6 +84,46 @@ sources() {
     contains "$output" "logs/rank3.json: byte 0: the trace is empty"
 }
 
+@test "a wrecked rank in a directory or an archive is an error, and logs beside it are not" {
+    mkdir -p logs/.ipynb_checkpoints
+    one_kernel 0 | tee logs/.ipynb_checkpoints/rank0.json >logs/rank0.json
+    printf '\0\5\26\7' >logs/._rank0.json
+    seq -f "{'loss': %g}" 9000 >logs/train.log
+    { seq -f '{"loss": %g}' 9000; printf '{"lo'; } >logs/metrics.jsonl
+    echo '{"a": 1, "ph": 2}' >logs/vocab.json
+    same "$(trace2ev -q logs | evidle | columns source)" logs/rank0.json
+    tar cf logs.tar logs
+    run trace2ev logs.tar -o out.ev
+    [[ $output != *"without libarchive"* ]] || skip "built without libarchive"
+    same "$(evidle out.ev | columns source)" logs.tar/logs/rank0.json
+
+    for wreck in ':is empty' '\n:is empty' '\0\0\0\0\0\0\0\0\0:NUL bytes' '{"schemaVersion"\x3a 1,:cut short'; do
+        printf '%b' "${wreck%:*}" >logs/rank1.json
+        tar cf logs.tar logs
+        for input in logs logs.tar; do
+            run -1 trace2ev "$input" -o never.ev
+            contains "$output" "logs/rank1.json: byte "
+            contains "$output" "${wreck#*:}"
+        done
+    done
+}
+
+@test "ONNX Runtime's copies are not compute, and an address names a stream" {
+    on_device() { event Kernel "$1" "$2" 1 "\"stream\": \"$3\"" -1 -1; }
+    { on_device gemm 1 7; on_device MemcpyHostToDevice 2 7; on_device MemcpyDeviceToHost 3 8
+      on_device hipMemcpyAsync 4 0x1f; on_device hipMemsetAsync 5 0; } | trace >t.json
+    same "$(trace2ev t.json | evcat | columns kind,class,device,stream | xargs)" \
+        "kernel compute 0 7 memcpy memory 0 7 memcpy memory 0 8 memcpy memory 0 31 memset memory 0 0"
+}
+
+@test "a global id pairs across processes, and a local one does not" {
+    halves() { for half in b:1 e:5; do
+        printf '{"ph": "%s", "name": "a", "id2": {"%s": 7}, "pid": %s, "ts": %s}\n' "${half%:*}" "$1" "${half#*:}" "${half#*:}"
+    done; event x last 9 0; }
+    same "$(halves global | trace2ev -q | evcat -q | columns dur_ns | xargs)" "4000 0"
+    same "$(halves local | trace2ev -q | evcat -q | columns dur_ns | xargs)" "8000 0"
+}
+
 @test "classes come from the table of names, from metadata, and from the options" {
     {
         for name in gemm ncclDevKernel_Generic multimem_ALL_REDUCE_kernel internode::dispatch \

@@ -149,6 +149,15 @@ static void check_contradictions(const struct checkup *checkup)
             readable_ns(outrun.worst_ns).text);
 }
 
+/* How far both the start and the end of one's last step are ahead of the other's; else up to 0. */
+static int64_t last_steps_apart_ns(const struct source_survey *a, const struct source_survey *b)
+{
+    int64_t starts_ns = a->last_step_ns - b->last_step_ns;
+    int64_t ends_ns = a->last_step_end_ns - b->last_step_end_ns;
+
+    return MAX(MIN(starts_ns, ends_ns), MIN(-starts_ns, -ends_ns));
+}
+
 static void check_against_typical(const struct checkup *checkup)
 {
     const struct source_survey *own = checkup->facts;
@@ -165,9 +174,10 @@ static void check_against_typical(const struct checkup *checkup)
              "with evfilter --step",
              own->first_step, own->last_step, checkup->typical->rank, typical->first_step,
              typical->last_step);
-    /* Ranks may begin seconds apart, but after a whole step they are in lockstep. */
+    /* Ranks may begin seconds apart, and one may be held up by a checkpoint, but they end the
+     * next step together. */
     if (own->steps > 1 && typical->steps > 1 && own->last_step == typical->last_step)
-        apart_ns = MAX(apart_ns, llabs(own->last_step_ns - typical->last_step_ns));
+        apart_ns = MAX(apart_ns, last_steps_apart_ns(own, typical));
     if (apart_ns > CLOCKS_APART_NS)
         tell(checkup, "clocks-disagree", EV_DOUBT, 1,
              "its times are %s from those of rank %" PRId64 ", so its clock is off or it is from "

@@ -164,6 +164,7 @@ static void see_step(struct source_survey *found, const struct ev_event *marker)
         found->first_step = marker->step;
     found->last_step = marker->step;
     found->last_step_ns = marker->start_ns;
+    found->last_step_end_ns = ev_end_ns(marker);
 }
 
 void survey_add(struct survey *survey, const struct ev_event *event)

@@ -18,9 +18,10 @@ struct source_survey {
     int64_t last_end_ns;
 
     uint64_t steps;
-    int64_t first_step; /* these three only if there are steps */
+    int64_t first_step; /* these four only if there are steps */
     int64_t last_step;
     int64_t last_step_ns; /* when it began */
+    int64_t last_step_end_ns;
 
     uint64_t work;
     uint64_t devices;

@@ -7,6 +7,12 @@
 #include "format/chrome/header.h"
 #include "format/chrome/reading.h"
 
+#define FIRST_EVENT_MAX MIB
+
+static const struct ingest_fault first_unread = {
+    "first-line-unread", INGEST_SET_ASIDE, "too long or too faulty to be read on the first line",
+    "it is in no figure; put a line with {} before it"};
+
 static const struct json_dialect trace_events = {chrome_element_keys, chrome_literal_keys,
                                                  chrome_describe, .consume = chrome_consume};
 
@@ -31,8 +37,17 @@ static bool read_sequence(struct file_reading *reading, enum json_sequence seque
     return json_read_elements(&reading->document, sequence, reading->dialect, reading->context);
 }
 
+/* Whether the text begins with the key of a phase. A tokenizer's vocabulary has a number there. */
+static bool starts_with_phase(struct str text)
+{
+    if (!str_starts(text, STR("\"ph\"")))
+        return false;
+    text = str_trim(str_after(text, strlen("\"ph\"")));
+    return str_starts(text, STR(":")) && str_starts(str_trim(str_after(text, 1)), STR("\""));
+}
+
 /* Whether the first object is an event, going by its keys as far as they can be read. */
-static bool starts_with_event(struct str text)
+static bool has_event_keys(struct str text)
 {
     struct str key = STR("\"traceEvents\"");
     const char *end = text.ptr + text.len;
@@ -48,22 +63,49 @@ static bool starts_with_event(struct str text)
         struct str string = {at, len};
         if (depth == 1 && str_equal(string, key))
             break;
-        if (depth == 1 && (str_is(string, "\"ph\"") || str_is(string, "\"start_ns\"")))
+        if (depth == 1 && (starts_with_phase(str_between(at, end)) ||
+                           str_is(string, "\"start_ns\"") || str_is(string, "\"dur_ns\"")))
             return true;
         at += len - 1;
     }
     return false;
 }
 
+/* The keys that tell may come after a fault, or after long arguments. */
+static bool starts_with_event(const struct file_reading *reading)
+{
+    const struct json_document *document = &reading->document;
+    enum json_status status = JSON_UNFINISHED;
+    struct buf mended = {0};
+    bool is_event = false;
+
+    for (size_t size = TRACE_HEAD_SIZE; size <= FIRST_EVENT_MAX && status == JSON_UNFINISHED;
+         size *= 4) {
+        struct str text = input_peek(document->input, size, document->error);
+        struct json_mend mend = {{text.ptr, MIN(text.len, size)},
+                                 text.len < size,
+                                 .element_keys = reading->dialect->element_keys};
+        is_event = has_event_keys(mend.text);
+        if (is_event || str_find(mend.text, STR("\"traceEvents\"")))
+            break;
+        status = json_mend(&mend, &mended);
+        is_event = status == JSON_OK && has_event_keys(buf_str(&mended));
+    }
+    buf_free(&mended);
+    return is_event;
+}
+
 static bool read_object(struct file_reading *reading)
 {
     struct json_document *document = &reading->document;
     bool has_events = false;
+    bool is_event = false;
 
     json_document_take(document, '{');
     for (struct str key; json_document_next_key(document, &key);) {
         bool are_events = str_is(key, "traceEvents") && json_document_take(document, '[');
         has_events |= are_events;
+        is_event |= str_is(key, "ph") || str_is(key, "start_ns");
         if (!(are_events ? read_sequence(reading, JSON_IN_ARRAY)
                          : chrome_read_header_member(document, key)))
             return false;
@@ -73,8 +115,11 @@ static bool read_object(struct file_reading *reading)
     if (has_events)
         return json_document_end(document);
     /* JSON lines may begin with a line for the outer members. */
-    if (json_document_next(document) == '{')
+    if (json_document_next(document) == '{') {
+        if (is_event)
+            ingest_count_fault(document->ingest, &first_unread, 0);
         return read_sequence(reading, JSON_LINES);
+    }
     return !document->error->failed &&
            not_a_trace(document->error, document->input->name, "it has no \"traceEvents\" list");
 }
@@ -89,7 +134,7 @@ static bool read_document(struct file_reading *reading)
             return not_a_trace(document->error, document->input->name, "its list holds no events");
         return read_sequence(reading, JSON_IN_OPEN_ARRAY) && json_document_end(document);
     }
-    if (starts_with_event(input_peek(document->input, TRACE_HEAD_SIZE, document->error)))
+    if (starts_with_event(reading))
         return read_sequence(reading, JSON_LINES);
     return read_object(reading);
 }
@@ -107,8 +152,7 @@ bool chrome_read_file(struct trace_file *file, struct ingest *ingest,
 
 static enum trace_match recognise(const struct trace_file *file)
 {
-    static const char *const signs[] = {"\"traceEvents\"", "\"ph\"", "\"start_ns\"",
-                                        "\"deviceProperties\""};
+    static const char *const signs[] = {"\"traceEvents\"", "\"start_ns\"", "\"deviceProperties\""};
     struct str text = str_trim(file->head);
 
     if (!str_starts(text, STR("{")) && !str_starts(text, STR("[")))
@@ -117,7 +161,14 @@ static enum trace_match recognise(const struct trace_file *file)
         if (str_find(text, str_of(signs[i])))
             return TRACE_YES;
     }
-    return TRACE_PERHAPS;
+    for (const char *at; (at = str_find(text, STR("\"ph\"")));) {
+        text = str_between(at, text.ptr + text.len);
+        if (starts_with_phase(text))
+            return TRACE_YES;
+        text = str_after(text, 1);
+    }
+    /* Training logs print Python's dictionaries. */
+    return str_starts(str_trim(file->head), STR("{'")) ? TRACE_NO : TRACE_PERHAPS;
 }
 
 bool chrome_read_as(struct trace_file *file, struct ingest *ingest,
@@ -127,17 +178,27 @@ bool chrome_read_as(struct trace_file *file, struct ingest *ingest,
                                      .lanes =
                                          mem_zalloc(ingest_lanes(ingest), sizeof *reading.lanes),
                                      .lock = PTHREAD_MUTEX_INITIALIZER,
-                                     .line_sources = MAP_OF(struct line_source)};
+                                     .line_sources = MAP_OF(struct line_source),
+                                     .splice_position = INT64_MAX};
     uint64_t events = 0;
     uint64_t strangers = 0;
 
-    if (chrome_read_file(file, ingest, dialect, &reading, error)) {
-        for (size_t i = 0; i < ingest_lanes(ingest); i++) {
-            events += reading.lanes[i].events;
-            strangers += reading.lanes[i].strangers;
-        }
-        if (strangers && events == 0)
-            not_a_trace(error, file->name, "none of its objects has a \"ph\" or a known \"kind\"");
+    chrome_read_file(file, ingest, dialect, &reading, error);
+    for (size_t i = 0; i < ingest_lanes(ingest); i++) {
+        events += reading.lanes[i].events;
+        strangers += reading.lanes[i].strangers;
+    }
+    if (strangers && events == 0) {
+        *error = (struct error){0}; /* that it is also cut or faulty is beside the point */
+        not_a_trace(error, file->name, "none of its objects has a \"ph\" or a known \"kind\"");
+    }
+    if (reading.splice_position != INT64_MAX)
+        error_set(error,
+                  "%s: byte %" PRId64 ": an event has two times, or a trace's header stands among "
+                  "the events, so two ranks wrote this file or two files were joined; give each "
+                  "trace a file of its own, with any header first",
+                  file->input->name, reading.splice_position);
+    if (!error->failed) {
         chrome_apply_declarations(&reading);
         chrome_settle_ranks(&reading);
     }

@@ -103,7 +103,7 @@ static uint64_t scope_of(const struct json_element *element)
 
     if (!meaning->is_async)
         return hash_spelling(&meaning->place[PLACE_TID], element->numbers, scope);
-    scope = XXH3_64bits_withSeed(shape->cat.ptr, shape->cat.len, scope);
+    scope = XXH3_64bits_withSeed(shape->cat.ptr, shape->cat.len, meaning->is_global ? 0 : scope);
     scope = XXH3_64bits_withSeed(shape->name.ptr, shape->name.len, scope);
     return hash_spelling(&meaning->id, element->numbers, scope);
 }
@@ -178,6 +178,11 @@ static void consume_other(struct chrome_reading *reading, struct chrome_lane *la
         chrome_read_metadata(reading, element, pack_values(element, room));
     if (meaning->action == ACTION_NOT_AN_EVENT)
         ingest_count_fault(reading->ingest, &stranger, element->position);
+    if (meaning->action == ACTION_SPLICE) {
+        pthread_mutex_lock(&reading->lock);
+        reading->splice_position = MIN(reading->splice_position, element->position);
+        pthread_mutex_unlock(&reading->lock);
+    }
     lane->strangers += meaning->action == ACTION_NOT_AN_EVENT;
     lane->events -= meaning->action != ACTION_METADATA;
 }

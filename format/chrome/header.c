@@ -72,6 +72,12 @@ static bool read_base(struct json_document *document, struct str json, int expon
 {
     if (parse_scaled(unquoted(json), exponent, &ingest_source(document->ingest, 0)->base_ns))
         return true;
+    if (ingest_is_strict(document->ingest))
+        return error_set(document->error,
+                         "%s: byte %" PRId64
+                         ": the clock base before this is not a time; leave out "
+                         "--strict to have it taken as 0",
+                         document->input->name, document->position);
     ingest_source(document->ingest, 0)->base_ns = 0;
     ingest_note(document->ingest, "clock-base-unreadable", EV_DOUBT, 1,
                 "the clock base before byte %" PRId64 " is not a time and is taken as 0, so this "

@@ -2,7 +2,7 @@
 
 static const struct {
     const char *cat;
-    const char *name; /* NULL for any */
+    const char *prefix; /* of the name; NULL for any */
     enum ev_kind kind;
 } categories[] = {
     /* PyTorch since 2022 */
@@ -20,6 +20,13 @@ static const struct {
     {"xpu_driver", NULL, EV_API},
     {"privateuse1_runtime", NULL, EV_API},
     {"privateuse1_driver", NULL, EV_API},
+    /* ONNX Runtime has one category for all that a device does */
+    {"Kernel", "MemcpyHostTo", EV_MEMCPY},
+    {"Kernel", "MemcpyDevice", EV_MEMCPY},
+    {"Kernel", "hipMemcpy", EV_MEMCPY},
+    {"Kernel", "hipMemset", EV_MEMSET},
+    {"Node", NULL, EV_OP},
+    {"Session", NULL, EV_RANGE},
     /* PyTorch in 2021 */
     {"Operator", NULL, EV_OP},
     {"Runtime", NULL, EV_API},
@@ -32,16 +39,13 @@ static const struct {
     {"mtia_ccp_events", "event_record", EV_SYNC},
     {"mtia_ccp_events", "dma_request", EV_MEMCPY},
     {"mtia_ccp_events", NULL, EV_KERNEL},
-    /* ONNX Runtime */
-    {"Node", NULL, EV_OP},
-    {"Session", NULL, EV_RANGE},
 };
 
 enum ev_kind chrome_kind_of(struct str cat, struct str name)
 {
     for (size_t i = 0; i < COUNT_OF(categories); i++) {
         if (str_is(cat, categories[i].cat) &&
-            (!categories[i].name || str_is(name, categories[i].name)))
+            (!categories[i].prefix || str_starts(name, str_of(categories[i].prefix))))
             return categories[i].kind;
     }
     return EV_OTHER;

@@ -61,6 +61,8 @@ struct members {
     struct arena *arena;
     struct ev_arg of[KEY_COUNT];
     bool is_stated;
+    bool has_header_key;
+    bool has_two_times;
     struct buf values;
 };
 
@@ -282,6 +284,8 @@ static enum action action_for(const struct members *members, char phase)
 {
     if (members->layout.len == 0)
         return ACTION_IGNORE;
+    if (members->has_two_times || (members->has_header_key && !phase && !members->is_stated))
+        return ACTION_SPLICE;
     if (phase == 'M')
         return ACTION_METADATA;
     if (str_is(members->of[CAT].json, "\"evtools_launch\""))
@@ -297,6 +301,10 @@ void *chrome_describe(struct str layout, struct arena *arena)
 
     for (struct ev_arg arg = {0}; ev_next_arg(layout, &arg);) {
         size_t key = key_index(arg.key);
+        members.has_two_times |= key == TS && members.of[TS].json.len;
+        members.has_header_key |= key == KEY_COUNT && (str_is(arg.key, "traceEvents") ||
+                                                       str_is(arg.key, "schemaVersion") ||
+                                                       str_is(arg.key, "distributedInfo"));
         if (key < KEY_COUNT && members.of[key].json.len == 0)
             members.of[key] = arg;
     }
@@ -311,6 +319,7 @@ void *chrome_describe(struct str layout, struct arena *arena)
     meaning->start = field(&members, TS);
     meaning->dur = field(&members, DUR);
     meaning->id = id_of(&members);
+    meaning->is_global = str_starts(inside(&members.of[ID2]), STR("\"global\""));
     meaning->place[PLACE_PID] = field(&members, PID);
     meaning->place[PLACE_TID] = field(&members, TID);
     describe_layouts(meaning, &members);

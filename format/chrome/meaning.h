@@ -11,6 +11,7 @@ enum action {
     ACTION_METADATA,
     ACTION_IGNORE,
     ACTION_NOT_AN_EVENT,
+    ACTION_SPLICE, /* where another trace was written into this one */
 };
 
 /* The fields that say where an event ran. */
@@ -49,6 +50,7 @@ struct meaning {
     struct field place[PLACE_FIELDS];
     struct field id;
     bool is_async;
+    bool is_global; /* its id holds across processes */
     struct ev_shape shape;
 };
 

@@ -1,4 +1,6 @@
 /* Which source, device and thread an event belongs to. */
+#include <stdlib.h>
+
 #include "common/mem.h"
 #include "format/chrome/reading.h"
 
@@ -52,6 +54,18 @@ static int64_t line_source(struct chrome_reading *reading, const struct json_ele
     return known->key;
 }
 
+/* ONNX Runtime on ROCm names a stream by its address. */
+static bool address_in(const struct field *field, uint64_t *address)
+{
+    struct str text = field_str(field);
+    char *end;
+
+    if (field->type != FIELD_TEXT || !str_starts(text, STR("0x")))
+        return false;
+    *address = strtoull(text.ptr, &end, 16);
+    return end == text.ptr + text.len;
+}
+
 static void find_device(struct ingest_place *place, const struct json_element *element)
 {
     const struct meaning *meaning = element->meaning;
@@ -66,6 +80,7 @@ static void find_device(struct ingest_place *place, const struct json_element *e
         place->device = 0;
     place->has_stream =
         field_unsigned(&meaning->place[PLACE_STREAM], element->numbers, &place->stream) ||
+        address_in(&meaning->place[PLACE_STREAM], &place->stream) ||
         (guesses && !field_exists(&meaning->place[PLACE_STREAM]) &&
          number_in(place->tid, &place->stream));
 }

@@ -31,6 +31,11 @@ void ingest_count_fault(struct ingest *ingest, const struct ingest_fault *fault,
     pthread_mutex_unlock(&ingest->lock);
 }
 
+bool ingest_is_strict(const struct ingest *ingest)
+{
+    return ingest->options->strict;
+}
+
 static PRINTF_LIKE(4, 0) void add_note(struct ingest *ingest, struct ev_source *source,
                                        struct ev_note note, const char *format, va_list args)
 {

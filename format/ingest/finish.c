@@ -87,6 +87,19 @@ static bool check_bases(const struct ingest *ingest, struct source_list list, st
     return true;
 }
 
+/* A doubt about the input goes with each of its timelines, since a filter may keep only one. */
+static void share_notes(struct ingest *ingest, struct source_list list)
+{
+    for (const struct ev_note *note = ingest->input_wide.notes; note; note = note->next) {
+        for (size_t i = 0; i < list.count; i++) {
+            struct ev_source *source = list.all[i]->source;
+            bool is_timeline = !(source->flags & (EV_SOURCE_NO_TIMELINE | EV_SOURCE_TOTALS));
+            if (i == 0 || (note->severity == EV_DOUBT && is_timeline))
+                ev_source_add_note(&ingest->owner, source, note);
+        }
+    }
+}
+
 static void write_source(struct linker *linker, struct ingest_source *source,
                          const struct ingest_sink *sink)
 {
@@ -139,8 +152,7 @@ bool ingest_finish(struct ingest *ingest, const struct ingest_sink *sink, struct
     struct source_list list = list_sources(ingest);
     if (check_bases(ingest, list, error)) {
         choose_ranks(ingest, list);
-        for (const struct ev_note *note = ingest->input_wide.notes; note; note = note->next)
-            ev_source_add_note(&ingest->owner, list.all[0]->source, note);
+        share_notes(ingest, list);
         tracks_settle(&ingest->tracks);
 
         struct linker linker = linker_new(ingest);

@@ -168,9 +168,11 @@ extern const struct ingest_fault ingest_unended;
 extern const struct ingest_fault ingest_unbegun;
 
 void ingest_count_fault(struct ingest *ingest, const struct ingest_fault *fault, int64_t position);
+/* Whether a repair is an error. Faults that are counted need not ask. */
+bool ingest_is_strict(const struct ingest *ingest);
 /* What positions count: "byte" unless set to another constant, such as "line" or "row". */
 void ingest_set_position_unit(struct ingest *ingest, const char *unit);
-/* Adds a note to the input's first source. */
+/* Adds a note to the input's first source, and a doubt to its other timelines too. */
 void ingest_note(struct ingest *ingest, const char *code, enum ev_severity severity, uint64_t count,
                  const char *format, ...) PRINTF_LIKE(5, 6);
 /* Call where the input ends early. With --partial it clears *error, adds a note and returns true.

@@ -184,12 +184,28 @@ static enum json_status mend_element(struct chunk *chunk, struct str text, struc
     return status;
 }
 
-/* A name that holds "}, { leaves a valid element that ends in a text and has no time. */
-static bool may_have_closed_early(const struct chunk *chunk, struct str json)
+/* A name that holds "}, { leaves a valid element that ends in a text. The signs are that it has no
+ * time, or that the text stops where a quote would open. */
+static bool may_have_closed_early(struct str json)
 {
     struct str inside = str_trim((struct str){json.ptr, json.len - 1});
-    return !chunk->dialect->is_deep && !chunk->in_lines && str_ends(inside, STR("\"")) &&
-           !str_find(json, STR("\"ts\""));
+
+    return str_ends(inside, STR("\"")) &&
+           (strchr("([{=", inside.ptr[inside.len - 2]) ||
+            (!str_find(json, STR("\"ts\"")) && !str_find(json, STR("\"start_ns\""))));
+}
+
+/* A backslash that takes the last quote in a file of one line makes it seem cut. */
+static enum json_status mend_last_element(struct chunk *chunk, struct str text,
+                                          struct parsed *parsed)
+{
+    struct parsed mended = *parsed;
+
+    if (mend_element(chunk, text, &mended) != JSON_OK || mended.json.len == 0 ||
+        read_separator(chunk, text.ptr + mended.len).end != CHUNK_SEQUENCE_END)
+        return JSON_UNFINISHED;
+    *parsed = mended;
+    return JSON_OK;
 }
 
 /* A fault can close an element early and leave it valid, so it is believed only if a separator
@@ -202,11 +218,13 @@ static enum chunk_end parse_element(struct chunk *chunk)
     enum json_status status = json_check(text, &parsed.len);
 
     parsed.json = (struct str){text.ptr, parsed.len};
-    if (status == JSON_OK && may_have_closed_early(chunk, parsed.json)) {
+    if (status == JSON_OK && !chunk->dialect->is_deep && may_have_closed_early(parsed.json)) {
         struct json_mend mend = {text, chunk->text_ends,
                                  .element_keys = chunk->dialect->element_keys};
         status = json_check_follower(&mend, parsed.len);
         parsed.clean = false;
+    } else if (status == JSON_UNFINISHED && chunk->text_ends) {
+        status = mend_last_element(chunk, text, &parsed);
     }
     if (status == JSON_OK)
         separator = read_separator(chunk, text.ptr + parsed.len);

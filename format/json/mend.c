@@ -6,6 +6,7 @@
 enum {
     BARE_WORD_MAX = 64,
     BRACKETS_MAX = 64,
+    READINGS_MAX = 1024, /* of a short element; fewer of a long one */
 };
 /* How far to look for the end of a faulty string. */
 #define SEARCH_MAX MIB
@@ -250,6 +251,15 @@ static struct mender mender_for(struct json_mend *mend, struct buf *out)
         .job = mend, .out = out, .at = mend->text.ptr, .end = mend->text.ptr + mend->text.len};
 }
 
+/* A text that has swallowed an event's time is where two events were spliced. */
+static bool has_lost_its_time(const struct mender *mender)
+{
+    uint64_t times = element_key_bit(mender, STR("ts")) | element_key_bit(mender, STR("start_ns"));
+
+    return times && !(mender->keys_seen & times) &&
+           !str_find(buf_str(mender->out), STR("\"ph\":\"M\""));
+}
+
 enum json_status json_mend(struct json_mend *mend, struct buf *out)
 {
     struct mender mender = mender_for(mend, out);
@@ -262,6 +272,8 @@ enum json_status json_mend(struct json_mend *mend, struct buf *out)
         return JSON_TOO_DEEP;
     if (mender.looked_past_end && !(mended && mend->text_ends))
         return JSON_UNFINISHED;
+    if (mended && mend->faults & 1U << JSON_FAULT_QUOTE && has_lost_its_time(&mender))
+        return JSON_INVALID;
     return mended ? JSON_OK : JSON_INVALID;
 }
 
@@ -273,6 +285,52 @@ enum json_status json_check_follower(struct json_mend *mend, size_t len)
     if (mender.looked_past_end && !mend->text_ends)
         return JSON_UNFINISHED;
     return plausible ? JSON_OK : JSON_INVALID;
+}
+
+static bool opens_value(const char *start, const char *quote)
+{
+    const char *before = quote - 1;
+
+    while (before > start && is_space(*before))
+        before--;
+    return *quote == '"' && (*before == ':' || *before == '[');
+}
+
+/* Whether the element is whole once what lies between two of its quotes is taken out. */
+static bool is_whole_without(const struct json_mend *job, const char *open, const char *close,
+                             struct buf room[2])
+{
+    room[0].len = room[1].len = 0;
+    buf_add_str(&room[0], str_between(job->text.ptr, open + 1));
+    buf_add_str(&room[0], str_between(close, job->text.ptr + job->len));
+
+    struct json_mend rest = {buf_str(&room[0]), true, .element_keys = job->element_keys};
+    struct mender mender = mender_for(&rest, &room[1]);
+    return mend_value(&mender) && mender.at == mender.end && !has_lost_its_time(&mender);
+}
+
+/* A writer that does not escape spoils only its texts. Two writers spoil keys and numbers too. */
+static bool is_spoilt_by_a_text(const struct json_mend *job)
+{
+    const char *start = job->text.ptr;
+    const char *end = start + job->len;
+    struct buf room[2] = {{0}};
+    size_t readings = 0;
+    bool is_explained = false;
+
+    for (const char *open = start + 1; open < end && !is_explained; open++) {
+        if (!opens_value(start, open))
+            continue;
+        for (const char *close = open + 1; close < end && !is_explained; close++) {
+            char next = *close == '"' ? *json_skip_space(close + 1, end) : '\0';
+            is_explained = next && strchr(",]}", next) &&
+                           (++readings > READINGS_MAX * KIB / (job->len + KIB) ||
+                            is_whole_without(job, open, close, room));
+        }
+    }
+    buf_free(&room[0]);
+    buf_free(&room[1]);
+    return is_explained;
 }
 
 /* Where elements are on lines of their own, only a boundary with a newline is believed. */
@@ -294,5 +352,5 @@ enum json_status json_skip_element(struct json_mend *mend)
         return JSON_UNFINISHED;
     if (best)
         mend->len = (size_t)(best - mend->text.ptr);
-    return best ? JSON_OK : JSON_INVALID;
+    return best && is_spoilt_by_a_text(mend) ? JSON_OK : JSON_INVALID;
 }

@@ -34,7 +34,8 @@ enum json_status json_mend(struct json_mend *mend, struct buf *out);
 /* Whether what follows the element's first `len` bytes is the start of another, or the end. */
 enum json_status json_check_follower(struct json_mend *mend, size_t len);
 
-/* Finds where the element that starts the text ends, without understanding it. */
+/* Finds where the element that starts the text ends, without understanding it. Fails unless one of
+ * its texts could be the cause. */
 enum json_status json_skip_element(struct json_mend *mend);
 
 #endif

@@ -85,6 +85,8 @@ static void give_up(struct worker *worker, const char *name, const char *reason)
                              .rank = ev_rank_in_name(str_of(name)),
                              .origin_ns = EV_NONE,
                              .notes = &note};
+    if (conversion->options->ingest.rank != EV_NONE)
+        lost.rank = conversion->options->ingest.rank;
     struct ev_source *source = admit(worker, &lost);
     ev_write_section(conversion->writer, &source, 1);
     conversion->lost++;
@@ -110,6 +112,8 @@ static bool convert_member(struct worker *worker, struct input *input, struct er
     if (trace_file_open(&file, name, NULL, input, &error)) {
         const struct trace_reader *reader = trace_reader_for(&file, &match);
         bool is_short = file.head.len < TRACE_HEAD_SIZE;
+        if (match < TRACE_ADVICE && is_wrecked_trace(&file))
+            match = TRACE_YES;
         ingest_begin(worker->ingest, name);
         if (match == TRACE_ADVICE)
             reader->read(&file, worker->ingest, advice);
@@ -126,6 +130,18 @@ static bool convert_member(struct worker *worker, struct input *input, struct er
     return true;
 }
 
+/* As in a directory, but the folder that was packed may itself be hidden. */
+static bool is_hidden(const char *member)
+{
+    const char *slash = strchr(member, '/');
+
+    if (!slash)
+        return member[0] == '.';
+    while ((slash = strstr(slash, "/.")) && (slash[2] == '.' || slash[2] == '/'))
+        slash++;
+    return slash != NULL;
+}
+
 static void convert_archive(struct worker *worker, struct trace_file *file, struct error *error)
 {
     struct archive_walk *walk = archive_walk_open(file->input);
@@ -135,7 +151,9 @@ static void convert_archive(struct worker *worker, struct trace_file *file, stru
 
     for (struct input *member; (member = archive_walk_next(walk, error));) {
         const char *name = member->name + strlen(file->input->name) + 1;
-        if (convert_member(worker, member, &advice))
+        if (is_hidden(name))
+            input_close(member);
+        else if (convert_member(worker, member, &advice))
             traces++;
         else
             passed_over_add(&passed, name);

@@ -7,6 +7,7 @@
 
 #include "common/archive.h"
 #include "common/mem.h"
+#include "format/json/check.h"
 
 enum {
     NAMES_SHOWN = 6,
@@ -55,6 +56,18 @@ static bool should_be_a_trace(const char *path)
            str_ends(str_of(name), STR(".nsys-rep"));
 }
 
+bool is_wrecked_trace(const struct trace_file *file)
+{
+    struct str text = str_trim(file->head);
+    struct str stem;
+    size_t len;
+
+    if (text.len == 0 || text.ptr[0] == '\0')
+        return should_be_a_trace(file->name);
+    return trace_file_stem(file, ".json", &stem) && file->head.len < TRACE_HEAD_SIZE &&
+           (text.ptr[0] == '{' || text.ptr[0] == '[') && json_check(text, &len) == JSON_UNFINISHED;
+}
+
 static struct sighting look_at(struct planner *planner, const char *path)
 {
     struct sighting sighting = {.path = path};
@@ -71,7 +84,7 @@ static struct sighting look_at(struct planner *planner, const char *path)
     sighting.is_short = file.head.len < TRACE_HEAD_SIZE;
     if (sighting.match < TRACE_ADVICE && is_archive(file.head))
         sighting = (struct sighting){path, .match = TRACE_PERHAPS};
-    else if (sighting.match == TRACE_NO && file.head.len == 0 && should_be_a_trace(path))
+    else if (sighting.match < TRACE_ADVICE && is_wrecked_trace(&file))
         sighting.match = TRACE_YES;
     else if (sighting.reader->add_capture_name)
         sighting.reader->add_capture_name(&file, &capture);

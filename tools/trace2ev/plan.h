@@ -39,4 +39,7 @@ struct plan {
 struct plan plan_make(const char *const *operands, size_t count, bool recursive);
 void plan_free(struct plan *plan);
 
+/* Whether a file has a trace's name, and is blank, zeroed, or cut before it says what it is. */
+bool is_wrecked_trace(const struct trace_file *file);
+
 #endif
