@@ -127,6 +127,29 @@ mislead() {
     same "$(doubts rank?.json)" "clocks-disagree 1"
 }
 
+@test "an impossibly long kernel is found even if it is the last on its stream" {
+    same "$({ kernel a 1 1; kernel b 5 1700000000000000; } | trace | doubts)" "runaway-kernel 1"
+    same "$({ kernel b 5 1700000000000000; kernel a 9 1; } | trace | doubts)" "runaway-kernel 1"
+    same "$({ kernel a 1 1; kernel hung 5 1800000000; } | trace | doubts)" ""
+}
+
+@test "a rank that a filter left out passes the gate, and one that recorded nothing does not" {
+    for rank in 0 1; do kernel k 1 1 | trace "$rank" >"rank$rank.json"; done
+    trace2ev rank?.json | evmerge | evfilter --rank 1 -o one.ev
+    run -0 evcheck --gate one.ev
+    trace 0 </dev/null >rank0.json
+    trace2ev rank?.json | evmerge -o empty.ev
+    run -3 evcheck --gate empty.ev
+}
+
+@test "a --step-marker that matches nothing says so" {
+    event user_annotation decode 1 1 | trace 0 >t.json
+    run -0 trace2ev --step-marker prefill t.json -o t.ev
+    contains "$output" "no host event matches --step-marker"
+    run -0 trace2ev --step-marker decode t.json -o t.ev
+    same "$output" ""
+}
+
 @test "a few events set aside are a repair, and many are a doubt" {
     same "$({ launched 200; kernel k 5 -1; } | trace | doubts)" ""
     same "$({ launched 200; for _ in {1..12}; do kernel k 5 -1; done; } | trace | doubts)" "impossible-time 12"

@@ -251,7 +251,9 @@ void checkup_each_finding(const struct survey *survey, const struct ev_sources *
             describe_source(&checkup);
         for (const struct ev_note *note = checkup.source->notes; note; note = note->next)
             found(context, checkup.source, note);
-        if (is_lost || !ev_has_timeline(checkup.source))
+        /* Only a source that once had events has an origin. */
+        bool is_filtered_out = all[i].facts->events == 0 && checkup.source->origin_ns != EV_NONE;
+        if (is_lost || is_filtered_out || !ev_has_timeline(checkup.source))
             continue;
         if (!(checkup.source->flags & EV_SOURCE_HOST_ONLY))
             check_work(&checkup);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "format/analysis/no_work.h"
 #include "format/ingest/emit.h"
 
 /* A time beyond this, the year 2001, counts from 1970 already. */
@@ -93,8 +94,7 @@ static void share_notes(struct ingest *ingest, struct source_list list)
     for (const struct ev_note *note = ingest->input_wide.notes; note; note = note->next) {
         for (size_t i = 0; i < list.count; i++) {
             struct ev_source *source = list.all[i]->source;
-            bool is_timeline = !(source->flags & (EV_SOURCE_NO_TIMELINE | EV_SOURCE_TOTALS));
-            if (i == 0 || (note->severity == EV_DOUBT && is_timeline))
+            if (i == 0 || (note->severity == EV_DOUBT && ev_has_timeline(source)))
                 ev_source_add_note(&ingest->owner, source, note);
         }
     }

@@ -1,5 +1,7 @@
 #include "format/ingest/link.h"
 
+#include "format/analysis/no_work.h"
+
 /* Calls wait for the operators and ranges that have just the same times. No real trace has more. */
 #define WAITING_MAX 4096
 
@@ -289,6 +291,6 @@ void link_source(struct linker *linker, const struct ingest_source *source)
     sweep(linker);
     join(linker);
     sorter_rewind(linker->ingest->stamps);
-    if (!source->derived && !(source->source->flags & (EV_SOURCE_NO_TIMELINE | EV_SOURCE_TOTALS)))
+    if (!source->derived && ev_has_timeline(source->source))
         suspicion_conclude(&linker->suspicion, source->source, linker->steps.count);
 }

@@ -7,6 +7,8 @@
 
 /* Kernels of one stream overlap by microseconds in healthy traces. */
 #define RUNAWAY_OVERLAP_NS (500 * NS_PER_MS)
+/* The last work on a stream has nothing to overlap, so only its length can give it away. */
+#define WORK_MAX_NS (86400 * NS_PER_S)
 #define LOST_LAUNCHES_MIN 5
 #define LOST_LAUNCHES_ONE_IN 100
 /* Launches that are still queued when the recording stops own no work. A queue holds about 1,024
@@ -45,6 +47,16 @@ void suspicion_begin(struct suspicion *suspicion)
         (struct suspicion_counts){.last_start_ns = EV_NONE, .last_owning_launch_ns = EV_NONE};
 }
 
+static void count_runaway(struct suspicion_counts *seen, struct latest_work *latest)
+{
+    seen->runaways++;
+    if (latest->dur_ns > seen->worst_runaway_dur_ns) {
+        seen->worst_runaway_dur_ns = latest->dur_ns;
+        seen->worst_runaway = latest->shape;
+    }
+    latest->dur_ns = 0;
+}
+
 void suspicion_see_work(struct suspicion *suspicion, const struct record *work)
 {
     struct suspicion_counts *seen = &suspicion->seen;
@@ -56,14 +68,11 @@ void suspicion_see_work(struct suspicion *suspicion, const struct record *work)
     seen->last_work_ns = work->start_ns;
     if (latest->shape == 0 || end_ns >= latest->end_ns) {
         *latest = (struct latest_work){end_ns, -work->minus_dur_ns, work->shape};
+        if (UNLIKELY(latest->dur_ns > WORK_MAX_NS))
+            count_runaway(seen, latest);
     } else if (latest->dur_ns && latest->end_ns - end_ns > RUNAWAY_OVERLAP_NS &&
                tracks_place(&suspicion->ingest->tracks, work->track).has_stream) {
-        seen->runaways++;
-        if (latest->dur_ns > seen->worst_runaway_dur_ns) {
-            seen->worst_runaway_dur_ns = latest->dur_ns;
-            seen->worst_runaway = latest->shape;
-        }
-        latest->dur_ns = 0;
+        count_runaway(seen, latest);
     }
 }
 
@@ -140,10 +149,14 @@ static void note_runaways(struct suspicion *suspicion, struct ev_source *source)
         dictionary_load(&suspicion->ingest->dictionary, seen->worst_runaway, &room).name;
     name.len = MIN(name.len, NAME_SHOWN);
     ingest_note_on(suspicion->ingest, source, "runaway-kernel", EV_DOUBT, seen->runaways,
-                   "'%.*s' lasts %s and runs far past the next work on its stream (%" PRIu64
+                   "'%.*s' lasts %s%s (%" PRIu64
                    " like it in all), so its end is likely wrong and busy time too high; it is "
                    "kept, and evfilter --max-dur leaves it out",
-                   STR_ARG(name), readable_ns(seen->worst_runaway_dur_ns).text, seen->runaways);
+                   STR_ARG(name), readable_ns(seen->worst_runaway_dur_ns).text,
+                   seen->worst_runaway_dur_ns > WORK_MAX_NS
+                       ? ", which is over a day"
+                       : " and runs far past the next work on its stream",
+                   seen->runaways);
     buf_free(&room);
 }
 
@@ -152,6 +165,10 @@ void suspicion_conclude(struct suspicion *suspicion, struct ev_source *source, u
     note_lost_launches(suspicion, source);
     note_empty_steps(suspicion, source, steps);
     note_runaways(suspicion, source);
+    if (steps == 0 && suspicion->ingest->options->step_marker)
+        ingest_note_on(suspicion->ingest, source, "no-step-marker", EV_INFO, 1,
+                       "no host event matches --step-marker, so there are no steps; evkern --kind "
+                       "range,op lists the names");
     if (suspicion->seen.longest_silence_ns > SILENCE_MAX_NS)
         ingest_note_on(suspicion->ingest, source, "stray-times", EV_DOUBT, 1,
                        "nothing starts for %" PRId64 " days, so some events are on another clock "
