@@ -31,3 +31,6 @@ all: $(SHARED_LIBRARY) $(STATIC_LIBRARY)
 # It sees the library as any program does.
 $(BUILD)/tests/unit/library_test: LIBRARY := $(STATIC_LIBRARY)
 $(BUILD)/tests/unit/library_test: $(STATIC_LIBRARY)
+
+# For the example, which includes the header as it is installed.
+lint: ALL_CPPFLAGS += -Ilib
