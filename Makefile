@@ -31,9 +31,11 @@ FEATURES :=
 # $(call have,HEADER,NAME) is "yes" if the compiler finds HEADER and NAME is not in WITHOUT, so
 # make WITHOUT="isal archive sqlite otf2" builds as if those were not installed, and WITHOUT=all
 # as if none were. It also files NAME under PARTS_IN or PARTS_OUT, which --version shows.
+# $(call optional,FOUND,NAME) does the same for another kind of probe, whose result is FOUND.
 finds = $(shell $(CC) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo yes)
-usable = $(if $(filter $(2) all,$(WITHOUT)),,$(call finds,$(1)))
-have = $(if $(call usable,$(1),$(2)),$(eval PARTS_IN += $(2))yes,$(eval PARTS_OUT += $(2)))
+usable = $(if $(filter $(2) all,$(WITHOUT)),,$(1))
+optional = $(if $(call usable,$(1),$(2)),$(eval PARTS_IN += $(2))yes,$(eval PARTS_OUT += $(2)))
+have = $(call optional,$(call finds,$(1)),$(2))
 PARTS_IN :=
 PARTS_OUT :=
 

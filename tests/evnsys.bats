@@ -98,7 +98,7 @@ END
 
 @test "corpus: every report that Nsight Systems wrote is reproduced" {
     need_corpus
-    need_sqlite
+    need_part sqlite
     for expected in "$CORPUS"/nsight/expected/*.csv; do
         IFS=. read -r capture report variant _ <<<"${expected##*/}"
         case $variant in

@@ -95,13 +95,12 @@ completes() {
     run -0 evidle --version
     same "$(cut -s -d : -f 2 <<<"$output" | grep -oE '\w+' | sort)" \
         "$(cat "$ROOT"/{common,format,format/*,tools/*}/build.mk 2>/dev/null |
-            sed -n 's/.*(call have,[^,]*,\([^)]*\)).*/\1/p' | sort -u)"
-    for part in $(cut -s -d : -f 2 <<<"$output" | tr -d -); do
+            sed -n 's/.*-DHAVE_\(\w*\).*/\L\1/p' | sort -u)"
+    while read -r part; do
         grep -q "^| .$part. |" "$ROOT/docs/install.md"
-    done
-    for part in ${WITHOUT:-}; do
-        [[ "${lines[1]} " != *" $part "* ]]
-    done
+    done < <(cut -s -d : -f 2 <<<"$output" | grep -oE '\w+')
+    same "$(grep -oE '\w+' <<<"${lines[1]#*:}")" \
+        "$(grep -oP -- '-DHAVE_\K\w+' "$BUILD/FLAGS.txt" | tr '[:upper:]' '[:lower:]' | sort)"
     run -2 evidle --help=fish
     contains "$output" 'give man, bash or zsh'
 }

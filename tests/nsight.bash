@@ -1,10 +1,6 @@
 # shellcheck shell=bash
 # Small exports of Nsight Systems, for the suites of its readers and of evnsys.
 
-need_sqlite() {
-    grep -q HAVE_SQLITE "$BUILD/FLAGS.txt" || skip 'built without SQLite'
-}
-
 # thread PID TID: a global id.
 thread() {
     echo $(((1 << 48) + ($1 << 24) + $2))
@@ -15,7 +11,7 @@ thread() {
 nsys_export() {
     local p t work='start, end, deviceId, contextId, streamId, correlationId, globalPid'
     p=$(thread 50 0) t=$(thread 50 51)
-    need_sqlite
+    need_part sqlite
     cat - /dev/fd/3 3<&0 <<END | sed 's/\bK_/CUPTI_ACTIVITY_KIND_/g' | sqlite3 -bail "$1" >/dev/null
 PRAGMA synchronous = OFF;
 CREATE TABLE StringIds (id INTEGER PRIMARY KEY, value);

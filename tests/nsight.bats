@@ -255,7 +255,7 @@ END
 }
 
 @test "nvprof gives named calls, demangled kernels and ranges" {
-    need_sqlite
+    need_part sqlite
     sed 's/K_/CUPTI_ACTIVITY_KIND_/' <<'END' | sqlite3 -bail run.nvvp
 CREATE TABLE StringTable (_id_ INTEGER PRIMARY KEY, value);
 INSERT INTO StringTable VALUES (1, '_Z5scalePfi'), (2, 'step');
@@ -276,7 +276,7 @@ END
 
 @test "corpus: every input reads, alone and as a folder" {
     need_corpus
-    need_sqlite
+    need_part sqlite
     for input in "$CORPUS"/nsight/{*.sqlite,*.nvvp,csv,csv/*,ncu,ncu/*,.}; do
         trace2ev -q "$input" -o out.ev
         (($(evcat -q out.ev | wc -l) > 1))
@@ -285,7 +285,7 @@ END
 
 @test "corpus: the export and the CSV traces of one capture agree" {
     need_corpus
-    need_sqlite
+    need_part sqlite
     trace2ev "$CORPUS"/nsight/power-iteration-2025.sqlite -o export.ev
     trace2ev "$CORPUS"/nsight/csv/power-iteration-2025_* -o csv.ev
     diff <(evkern export.ev) <(evkern csv.ev)
@@ -295,7 +295,7 @@ END
 
 @test "corpus: two GPUs with their communication, and an MPI rank with its calls" {
     need_corpus
-    need_sqlite
+    need_part sqlite
     same "$(trace2ev "$CORPUS"/nsight/two-gpus-nccl-2026.sqlite | evidle | columns device,comm_ns)" \
         $'0 17172652\n1 8229100'
     same "$(events "$CORPUS"/nsight/saxpy-mpi-2022.sqlite mpi '.rank,.provisional == true,.name' |
