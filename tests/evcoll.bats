@@ -136,6 +136,7 @@ report() {
 
 @test "the processes of one Nsight capture are compared, and keep their one clock" {
     need_corpus
+    need_part sqlite
     trace2ev -q "$CORPUS/nsight/two-gpus-nccl-2026.sqlite" -o job.ev
     same "$(evcoll -q job.ev | columns rank,collectives,unmatched)" $'0 33 0\n1 33 0'
     evmerge -q job.ev | cmp - <(evmerge -q --align job.ev)

@@ -79,8 +79,8 @@ completes() {
         'evkern --format=ts|evkern --format=tsv' 'evidle jo|evidle job.ev' 'evmerge -o jo|evmerge -o job.ev'
         'evfilter --kind kernel,memc|evfilter --kind kernel,memcpy' 'evfilter --rank jo|evfilter --rank jo')
     for tool in $(all_tools); do cases+=("$tool --versi|$tool --version"); done
-    run -0 timeout 60 zsh "$ROOT/tests/helpers/complete.zsh" "$1" "$SHARE" "${cases[@]%|*}"
-    same "$(sed 's/[=,]$//' <<<"$output")" "$(printf '%s\n' "${cases[@]#*|}")"
+    timeout 60 zsh "$ROOT/tests/helpers/complete.zsh" "$1" "$SHARE" "${cases[@]%|*}" >typed
+    same "$(sed 's/[=,]$//' typed)" "$(printf '%s\n' "${cases[@]#*|}")"
 }
 
 @test "bash completes options, choices and files" {
