@@ -52,7 +52,7 @@ is_the_v3_run() {
 }
 
 @test "rocprofv3: the rocpd database says the same, and rpd's is refused" {
-    command -v sqlite3 || skip "no sqlite3"
+    need_part sqlite
     sqlite3 7_results.db "CREATE TABLE rocpd_metadata(tag);
         CREATE VIEW regions(category, name, pid, tid, start, end, stack_id, extdata) AS VALUES
             ('MARKER_CORE_RANGE_API', 'roctxThreadRangeA', 7, 7, 1000000, 1000400, 1, '{\"message\":\"forward\"}'),
