@@ -16,6 +16,7 @@ report_is_right() {
     for tool in evidle evoverlap evkern evcoll; do
         "$tool" -q plain.ev | diff - "$OUT/report/$tool.tsv" || return
     done
+    [ "${MERGE:-}" = no ] || cmp <(evcat -q plain.ev) <(evcat -q "$OUT/report/job.ev")
 }
 
 no_report() {

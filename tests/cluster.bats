@@ -23,6 +23,10 @@ plan() {
         report_is_right
     done
     same "$(<"$OUT/report/warnings.txt")" ''
+    export MERGE=no
+    with xargs
+    report_is_right
+    [ ! -e "$OUT/report/job.ev" ]
 }
 
 @test "GNU parallel gives them too, and repeats a task that was killed" {
@@ -131,6 +135,7 @@ plan() {
     rm "$TRACES/rank2.json"
     with xargs
     contains "$(<"$OUT/report/warnings.txt")" 'only 4 of 5 ranks are present (missing: 2)'
+    grep -q 'missing: 2' "$OUT/report/report.html"
 }
 
 @test "mistakes in the operands are refused, and a directory of other files is left alone" {

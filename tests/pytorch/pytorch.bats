@@ -51,7 +51,11 @@ count_of() {
     for options in everything names; do
         trace2ev -q "$RECORDED/$options" -o run.ev
         for tool in "$BUILD"/bin/ev*; do
-            if [[ $tool == */evdiff ]]; then "$tool" run.ev run.ev; else "$tool" run.ev; fi >out
+            case $tool in
+            */evdiff) evdiff run.ev run.ev ;;
+            */evnsys) evnsys nvtx_sum run.ev ;;
+            *) "$tool" run.ev ;;
+            esac >out
         done
         ev2chrome run.ev | trace2ev | evkern --kind op,range | cmp - <(evkern --kind op,range run.ev)
     done

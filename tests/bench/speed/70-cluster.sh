@@ -2,9 +2,7 @@
 # The rates that docs/clusters.md plans with, each on one core.
 use_saved_job
 timed 'cluster: trace2ev -j 1 -z' - 'trace2ev -j 1 -z *.json -o /dev/null'
-timed 'cluster: evmerge -j 1 -z' - 'evmerge -j 1 -z job.ev -o /dev/null'
-evmerge -q -z job.ev -o merged.ev
 # shellcheck disable=SC2016 # expanded when it is timed
 timed 'cluster: the four reports, -j 1' - \
-    'for tool in evidle evoverlap evkern evcoll; do "$tool" -j 1 merged.ev; done'
-rm merged.ev
+    'for tool in evidle evoverlap evkern evcoll; do "$tool" -j 1 job.ev; done'
+timed 'cluster: evmerge -j 1 -z' - 'evmerge -j 1 -z job.ev -o /dev/null'
