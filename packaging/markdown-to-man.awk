@@ -129,7 +129,7 @@ BEGIN {
 /^# / && !pages++ { heading(".SH", "DESCRIPTION"); next }
 /^##? / { sub(/^#+ /, ""); heading(".SH", toupper($0)); next }
 /^### / { heading(".SS", inline(substr($0, 5))); next }
-/^$/ { enter(""); next }
+/^$/ || /^<!--/ { enter(""); next }
 /^\|[-|]+\|$/ { next }
 /^\|/ { if (block != "table") enter("table"); add_row($0); next }
 /^    / && block != "text" { if (block != "code") enter("code"); put(literal(substr($0, 5))); next }
