@@ -65,9 +65,8 @@ report_job_ends() {
     no_report
 }
 
-task_has_restarted() {
-    scontrol update JobId="$1" StartTime=now 2>/dev/null
-    [ -d restarted ]
+is_pending() {
+    [[ $(scontrol show job "$1") == *JobState=PENDING* ]]
 }
 
 @test "a task that Slurm runs again counts once" {
@@ -77,7 +76,11 @@ task_has_restarted() {
     TASKS=1 submit
     within 30 test -s first
     scontrol requeue "$(<first)"
-    within 180 task_has_restarted "$(<first)"
+    within 60 is_pending "$(<first)"
+    # Slurm would wait two minutes. In the second that it was stopped, the node would refuse the task.
+    sleep 3
+    scontrol update JobId="$(<first)" StartTime=now
     report_job_ends COMPLETED
+    [ -d restarted ]
     report_is_right
 }
