@@ -304,3 +304,8 @@ END
  5 0 false MPI_Recv
  10 0 false MPI_Send'
 }
+
+@test "a wait is on the device of its context's kernels, whatever number its row has" {
+    need_corpus
+    same "$(trace2ev -q "$CORPUS/nsight/two-gpus-nccl-2026.sqlite" | evfilter --kind sync | evcat -q | columns device | uniq -c | xargs)" "178 0 188 1"
+}

@@ -94,11 +94,37 @@ static void add_wait(struct nv_feed *feed, const struct event_use *wait,
     nv_add_device_row(feed, &row, (int64_t)wait->source);
 }
 
+/* A wait's row may number the device as its process does, where kernels use the machine's number.
+ * So a wait is on the device of its context's kernels, if there are any. */
+static int64_t device_of_wait(struct nsys_export *export, struct db_rows *wait, struct map *devices)
+{
+    struct db *db = export->cupti.db;
+    int64_t key[] = {db_int(wait, CUPTI_PROCESS), db_int(wait, CUPTI_CONTEXT)};
+    bool added;
+    int64_t *device = map_put(devices, MAP_KEY(key), &added);
+
+    if (added && db_has_column(db, CUPTI_TABLE("KERNEL"), "globalPid") &&
+        db_has_column(db, CUPTI_TABLE("KERNEL"), "contextId")) {
+        struct buf clause = {0};
+        buf_printf(&clause, "WHERE globalPid = %" PRId64 " AND contextId = %" PRId64 " LIMIT 1",
+                   key[0], key[1]);
+        struct db_rows *kernel = db_select_where(
+            db, CUPTI_TABLE("KERNEL"), (const char *[]){"deviceId", NULL}, buf_c_str(&clause));
+        *device = db_next(kernel) ? db_int_or(kernel, 0, EV_NONE) : EV_NONE;
+        db_finish(kernel);
+        buf_free(&clause);
+    } else if (added) {
+        *device = EV_NONE;
+    }
+    return *device == EV_NONE ? db_int(wait, CUPTI_DEVICE) : *device;
+}
+
 static void gather_uses(struct nsys_export *export, const char *table, bool are_waits,
                         struct sorter *uses)
 {
     struct db_rows *rows =
         db_select(export->cupti.db, table, (const char *[]){CUPTI_DEVICE_COLUMNS, "eventId", NULL});
+    struct map devices = MAP_OF(int64_t);
 
     while (db_next(rows)) {
         int64_t stream = db_int_or(rows, CUPTI_STREAM, CUPTI_NO_ID);
@@ -108,7 +134,7 @@ static void gather_uses(struct nsys_export *export, const char *table, bool are_
                                 are_waits ? (uint64_t)++ export->cupti.position : 0,
                                 db_int_or(rows, CUPTI_START, EV_NONE),
                                 db_int_or(rows, CUPTI_END, EV_NONE),
-                                db_int(rows, CUPTI_DEVICE),
+                                device_of_wait(export, rows, &devices),
                                 db_int_or(rows, CUPTI_CONTEXT, EV_NONE),
                                 stream == CUPTI_NO_ID ? -1 : stream};
         if (use.event != CUPTI_NO_ID)
@@ -117,6 +143,7 @@ static void gather_uses(struct nsys_export *export, const char *table, bool are_
             add_wait(&export->cupti.feed, &use, NULL);
     }
     db_finish(rows);
+    map_free(&devices);
 }
 
 void export_read_waits(struct nsys_export *export)
