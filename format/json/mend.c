@@ -322,7 +322,9 @@ static bool is_spoilt_by_a_text(const struct json_mend *job)
         if (!opens_value(start, open))
             continue;
         for (const char *close = open + 1; close < end && !is_explained; close++) {
-            char next = *close == '"' ? *json_skip_space(close + 1, end) : '\0';
+            if (*close != '"')
+                continue;
+            char next = *json_skip_space(close + 1, end);
             is_explained = next && strchr(",]}", next) &&
                            (++readings > READINGS_MAX * KIB / (job->len + KIB) ||
                             is_whole_without(job, open, close, room));
