@@ -174,3 +174,13 @@ is_the_v3_run() {
         same "$output" ''
     done
 }
+
+@test "an HPU trace that shows no sign at its start is known by its end, or refused" {
+    seed=$ROOT/tests/fuzz/seeds/gaudi/pytorch.json
+    jq '{schemaVersion: 1, traceEvents: ([range(1500) | {ph: "X", cat: "cpu_op", name: "aten::add",
+        pid: 9, tid: 9, ts: (1 + .), dur: 1}] + .traceEvents)}' "$seed" >late.json
+    same "$(trace2ev late.json | evkern)" "$(trace2ev "$seed" | evkern)"
+    gzip late.json
+    run -1 trace2ev late.json.gz -o out.ev
+    contains "$output" "this is a Gaudi trace"
+}

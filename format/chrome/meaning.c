@@ -205,6 +205,7 @@ static void describe_args(struct meaning *meaning, const struct members *members
             target = &meaning->correlation;
         else if (str_is(arg.key, "rank"))
             target = &meaning->place[PLACE_RANK];
+        meaning->names_engine |= str_is(arg.key, "HW event name");
         if (target)
             *target = field_of(&arg, first, members->arena);
     }
@@ -251,7 +252,8 @@ static uint64_t hash_field(const struct field *field, uint64_t seed)
 static uint64_t place_key_of(const struct meaning *meaning)
 {
     uint64_t key = 1 + ev_kind_in(meaning->shape.kind, EV_DEVICE_KINDS) +
-                   2U * ev_kind_in(meaning->shape.kind, EV_WORK_KINDS) + 4U * meaning->exponent;
+                   2U * ev_kind_in(meaning->shape.kind, EV_WORK_KINDS) + 4U * meaning->exponent +
+                   16U * meaning->names_engine;
 
     for (size_t i = 0; i < PLACE_FIELDS; i++)
         key = hash_field(&meaning->place[i], key);

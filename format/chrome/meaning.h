@@ -50,7 +50,8 @@ struct meaning {
     struct field place[PLACE_FIELDS];
     struct field id;
     bool is_async;
-    bool is_global; /* its id holds across processes */
+    bool names_engine; /* as only Gaudi's events do */
+    bool is_global;    /* its id holds across processes */
     struct ev_shape shape;
 };
 

@@ -1,4 +1,9 @@
 /* hl-prof's timeline, alone or in an .hltv, and PyTorch's traces from HPUs. */
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/mem.h"
 #include "format/chrome/chrome.h"
 #include "format/chrome/reading.h"
 #include "format/gaudi/engines.h"
@@ -29,6 +34,23 @@ static bool read_timeline(struct trace_file *file, struct ingest *ingest, struct
                 file->name));
 }
 
+/* PyTorch writes the host's operators first, and names its devices after the last event. */
+static bool ends_with_hpu(const char *path)
+{
+    int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+
+    if (fd < 0)
+        return false;
+    off_t size = lseek(fd, 0, SEEK_END);
+    size_t len = size > (off_t)TRACE_HEAD_SIZE ? TRACE_HEAD_SIZE : 0;
+    struct str tail = {mem_alloc(len), len};
+    bool found = file_read_at(fd, (char *)tail.ptr, len, (uint64_t)size - len) &&
+                 (str_find(tail, STR("\"/device:HPU")) || str_find(tail, STR("\"HW event name\"")));
+    mem_free((char *)tail.ptr);
+    close(fd);
+    return found;
+}
+
 static enum trace_match recognise_timeline(const struct trace_file *file)
 {
     static const char *const signs[] = {"\"HW event name\"",
@@ -45,7 +67,12 @@ static enum trace_match recognise_timeline(const struct trace_file *file)
                                         NULL};
     static const char *const any[] = {"{", NULL};
 
-    return chrome_head_has(file, strstr(file->name, ".hltv/") ? any : signs) ? TRACE_YES : TRACE_NO;
+    static const char *const pytorch[] = {"\"schemaVersion\"", NULL};
+    bool found = chrome_head_has(file, strstr(file->name, ".hltv/") ? any : signs) ||
+                 (chrome_head_has(file, pytorch) &&
+                  !str_find(file->head, STR("\"computeMajor\"")) && ends_with_hpu(file->path));
+
+    return found ? TRACE_YES : TRACE_NO;
 }
 
 const struct trace_reader gaudi_json_reader = {"Gaudi timeline JSON", recognise_timeline,
