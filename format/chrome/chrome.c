@@ -198,7 +198,7 @@ bool chrome_read_as(struct trace_file *file, struct ingest *ingest,
                   "the events, so two ranks wrote this file or two files were joined; give each "
                   "trace a file of its own, with any header first",
                   file->input->name, reading.splice_position);
-    if (reading.has_engines && dialect == &trace_events)
+    if (reading.from_gaudi && dialect == &trace_events)
         error_set(
             error,
             "%s: byte 0: this is a Gaudi trace, which its start does not show, and read as any "

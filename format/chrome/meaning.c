@@ -205,7 +205,8 @@ static void describe_args(struct meaning *meaning, const struct members *members
             target = &meaning->correlation;
         else if (str_is(arg.key, "rank"))
             target = &meaning->place[PLACE_RANK];
-        meaning->names_engine |= str_is(arg.key, "HW event name");
+        meaning->from_gaudi |=
+            str_is(arg.key, "HW event name") || (on_device && str_is(arg.key, "recipeId"));
         if (target)
             *target = field_of(&arg, first, members->arena);
     }
@@ -253,7 +254,7 @@ static uint64_t place_key_of(const struct meaning *meaning)
 {
     uint64_t key = 1 + ev_kind_in(meaning->shape.kind, EV_DEVICE_KINDS) +
                    2U * ev_kind_in(meaning->shape.kind, EV_WORK_KINDS) + 4U * meaning->exponent +
-                   16U * meaning->names_engine;
+                   16U * meaning->from_gaudi;
 
     for (size_t i = 0; i < PLACE_FIELDS; i++)
         key = hash_field(&meaning->place[i], key);

@@ -50,8 +50,8 @@ struct meaning {
     struct field place[PLACE_FIELDS];
     struct field id;
     bool is_async;
-    bool names_engine; /* as only Gaudi's events do */
-    bool is_global;    /* its id holds across processes */
+    bool from_gaudi; /* it has an argument that only Gaudi writes */
+    bool is_global;  /* its id holds across processes */
     struct ev_shape shape;
 };
 

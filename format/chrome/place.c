@@ -95,9 +95,9 @@ uint32_t chrome_track_of(struct chrome_reading *reading, const struct json_eleme
         .tid = field_spelling(&meaning->place[PLACE_TID], element->numbers, tid)};
     int64_t rank = field_index(&meaning->place[PLACE_RANK], element->numbers);
 
-    if (meaning->names_engine) {
+    if (meaning->from_gaudi) {
         pthread_mutex_lock(&reading->lock);
-        reading->has_engines = true;
+        reading->from_gaudi = true;
         pthread_mutex_unlock(&reading->lock);
     }
     find_device(&place, element);

@@ -35,7 +35,7 @@ struct chrome_reading {
     struct ingest *ingest;
     struct chrome_lane *lanes;
     pthread_mutex_t lock; /* for what follows */
-    bool has_engines;
+    bool from_gaudi;
     struct map line_sources;
     int64_t splice_position;     /* of the first ACTION_SPLICE, or INT64_MAX */
     struct sorter *declarations; /* ev2chrome's metadata events, by position; or NULL */
