@@ -93,6 +93,7 @@ is_the_v3_run() {
 }
 
 @test "Gaudi: an .hltv reads in both containers, and raw data names Intel's parser" {
+    need_part archive
     mkdir -p prof-data/bin prof-data/host
     printf '\1\2\3' >prof-data/bin/0.bin
     cp "$SEEDS/gaudi/timeline.json" .
