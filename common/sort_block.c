@@ -9,6 +9,7 @@ enum {
     DIGITS = 3,
     BUCKETS = 1 << DIGIT_BITS,
     RADIX_MIN = 256,
+    PREFETCH_WORDS = 256,
     INSERTION_MAX = 12,
 };
 
@@ -86,8 +87,10 @@ const uint64_t *sort_block(const uint64_t *block, size_t count, struct record_or
     int range_bits = 64 - __builtin_clzll(((uint64_t)greatest_key - (uint64_t)least_key) | 1);
     int dropped_bits = MAX(range_bits - DIGITS * DIGIT_BITS, 0);
 
-    for (size_t i = 0, at = 0; i < count; i++, at += record_words(block[at]))
+    for (size_t i = 0, at = 0; i < count; i++, at += record_words(block[at])) {
+        __builtin_prefetch(block + at + PREFETCH_WORDS);
         room[i] = (block[at + 1] - (uint64_t)least_key) >> dropped_bits << SORT_OFFSET_BITS | at;
+    }
     if (count < RADIX_MIN) {
         merge_sort(&by, room, count, room + count);
         return room;

@@ -220,9 +220,15 @@ static bool read_trace(struct trace_file *file, struct ingest *ingest, struct er
     return chrome_read_as(file, ingest, &trace_events, error);
 }
 
+/* PyTorch's list of NVIDIA or AMD devices, which spares the commonest input the other searches. */
+static bool is_from_a_gpu(struct str head)
+{
+    return str_find((struct str){head.ptr, MIN(head.len, KIB)}, STR("\"computeMajor\"")) != NULL;
+}
+
 bool chrome_head_has(const struct trace_file *file, const char *const *signs)
 {
-    if (!str_starts(str_trim(file->head), STR("{")) ||
+    if (!str_starts(str_trim(file->head), STR("{")) || is_from_a_gpu(file->head) ||
         !str_find(file->head, STR("\"traceEvents\"")) ||
         str_find(file->head, STR("\"evtools_source\"")))
         return false;

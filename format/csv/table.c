@@ -94,7 +94,8 @@ static char find_header(struct csv_record *header, struct str *head, const char 
     char line_end = line_end_in(*head);
     char delimiter = 0;
 
-    if (head->len == 0 || head->ptr[0] == '{' || memchr(head->ptr, 0, MIN(head->len, KIB)))
+    if (head->len == 0 || str_starts(str_trim(*head), STR("{")) ||
+        memchr(head->ptr, 0, MIN(head->len, KIB)))
         return 0;
     while (head->len && !delimiter) {
         struct str line = without_return(str_split(head, line_end));

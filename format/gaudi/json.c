@@ -69,8 +69,7 @@ static enum trace_match recognise_timeline(const struct trace_file *file)
 
     static const char *const pytorch[] = {"\"schemaVersion\"", NULL};
     bool found = chrome_head_has(file, strstr(file->name, ".hltv/") ? any : signs) ||
-                 (chrome_head_has(file, pytorch) &&
-                  !str_find(file->head, STR("\"computeMajor\"")) && ends_with_hpu(file->path));
+                 (chrome_head_has(file, pytorch) && ends_with_hpu(file->path));
 
     return found ? TRACE_YES : TRACE_NO;
 }

@@ -9,7 +9,7 @@ void decoder_init(struct decoder *decoder, size_t buffer_size, struct error *err
 {
     *decoder = (struct decoder){.error = error,
                                 .wanted_kinds = EV_ALL_KINDS,
-                                .buffer = mem_alloc(buffer_size + VARINT_SLACK),
+                                .buffer = mem_alloc(buffer_size + DECODER_SLACK),
                                 .capacity = buffer_size};
     decoder_attach(decoder, NULL);
 }
@@ -68,13 +68,13 @@ static bool refill(struct decoder *decoder)
     for (size_t count = 1; !newline && count && filled < WIRE_LINE_MAX; filled += count) {
         if (filled == decoder->capacity) {
             decoder->capacity += MIN(decoder->capacity, MIB);
-            decoder->buffer = mem_resize(decoder->buffer, decoder->capacity + VARINT_SLACK);
+            decoder->buffer = mem_resize(decoder->buffer, decoder->capacity + DECODER_SLACK);
         }
         count = input_read_some(decoder->input, decoder->buffer + filled,
                                 decoder->capacity - filled, decoder->error);
         newline = memrchr(decoder->buffer + filled, '\n', count);
     }
-    memset(decoder->buffer + filled, 0, VARINT_SLACK);
+    memset(decoder->buffer + filled, 0, DECODER_SLACK);
     decoder->next = decoder->buffer;
     decoder->line = (struct str){decoder->buffer, 0};
     decoder->lines_end = newline ? newline + 1 : decoder->buffer;
@@ -205,14 +205,10 @@ static inline void read_link(const struct decoder *decoder, struct varint_cursor
         event->marks = (uint32_t)varint_next(cursor);
 }
 
-/* Reads what follows the shape and the start. */
-static inline void read_fields(const struct decoder *decoder, struct varint_cursor *cursor,
-                               struct ev_event *event)
+/* Reads what follows the duration. */
+static ALWAYS_INLINE void read_fields(const struct decoder *decoder, struct varint_cursor *cursor,
+                                      uint64_t fields, struct ev_event *event)
 {
-    event->track = next_track(decoder, cursor);
-    uint64_t fields = varint_next_small(cursor);
-
-    event->dur_ns = fields & WIRE_HAS_DURATION ? (int64_t)varint_next(cursor) : 0;
     event->step =
         fields & WIRE_HAS_STEP ? (int64_t)(varint_next_small(cursor) & INT64_MAX) : EV_NONE;
     event->correlation = fields & WIRE_HAS_CORRELATION ? varint_next(cursor) : 0;
@@ -223,7 +219,6 @@ static inline void read_fields(const struct decoder *decoder, struct varint_curs
     event->op = event->range = NULL;
     if (fields >= WIRE_HAS_LAUNCH)
         read_link(decoder, cursor, fields, event);
-    cursor->bad |= !ev_times_fit(event->start_ns, event->dur_ns);
 }
 
 /* Order needs no test of its own: a start is stored as a step forward from the last. */
@@ -241,7 +236,10 @@ static inline int64_t read_start(struct decoder *decoder, struct varint_cursor *
     return decoder->last_start_ns;
 }
 
-enum decoded decoder_next(struct decoder *decoder, struct ev_event *event)
+/* With `rest`, an event that refers to nothing more in the table is decoded only as far as its
+ * duration. */
+static ALWAYS_INLINE enum decoded next_line(struct decoder *decoder, struct ev_event *event,
+                                            struct str *rest)
 {
     for (;;) {
         if (UNLIKELY(decoder->next == decoder->lines_end) && !refill(decoder))
@@ -269,7 +267,18 @@ enum decoded decoder_next(struct decoder *decoder, struct ev_event *event)
             continue;
         event->shape = shape;
         event->start_ns = start_ns;
-        read_fields(decoder, &cursor, event);
+        event->track = next_track(decoder, &cursor);
+        const char *fields_at = cursor.at;
+        uint64_t fields = varint_next_small(&cursor);
+        event->dur_ns = fields & WIRE_HAS_DURATION ? (int64_t)varint_next(&cursor) : 0;
+        cursor.bad |= !ev_times_fit(start_ns, event->dur_ns);
+        bool passes = rest && fields < WIRE_HAS_LAUNCH;
+        if (rest)
+            *rest = str_between(passes ? fields_at : newline, newline);
+        if (passes)
+            event->launch_ns = EV_NONE;
+        else
+            read_fields(decoder, &cursor, fields, event);
         if (UNLIKELY(cursor.bad || (shape->class && event->track->device == EV_NONE)))
             break;
         event->values = str_between(cursor.at, newline);
@@ -277,4 +286,15 @@ enum decoded decoder_next(struct decoder *decoder, struct ev_event *event)
     }
     decoder_damaged(decoder, "an event makes no sense");
     return DECODED_ERROR;
+}
+
+enum decoded decoder_next(struct decoder *decoder, struct ev_event *event)
+{
+    return next_line(decoder, event, NULL);
+}
+
+__attribute__((nonnull)) enum decoded decoder_next_to_pass(struct decoder *decoder,
+                                                           struct ev_event *event, struct str *rest)
+{
+    return next_line(decoder, event, rest);
 }

@@ -4,7 +4,10 @@
 #define FORMAT_STREAM_DECODER_H
 
 #include "common/input.h"
-#include "format/event.h"
+#include "format/stream/writer.h"
+
+/* Readable bytes after the last line: enough for a varint, and for ev_write_passed. */
+#define DECODER_SLACK EV_PASSED_SLACK
 
 enum decoded {
     DECODED_EVENT,
@@ -55,6 +58,9 @@ void decoder_set_sources(struct decoder *decoder, struct ev_source *const *sourc
 
 /* The event and the line are valid until the next call. */
 enum decoded decoder_next(struct decoder *decoder, struct ev_event *event);
+/* The same, for ev_write_passed. */
+enum decoded decoder_next_to_pass(struct decoder *decoder, struct ev_event *event,
+                                  struct str *rest);
 
 static inline uint64_t decoder_offset(const struct decoder *decoder, const char *at)
 {

@@ -28,6 +28,7 @@ struct cursor {
     const struct run *run;
     struct ev_replay *replay;
     struct ev_event event;
+    struct str rest; /* of its line, not decoded */
 };
 
 static void add_run(struct runs *runs, struct run run)
@@ -48,7 +49,7 @@ static inline bool advance(struct cursor *cursor)
     struct ev_event *event = &cursor->event;
 
     do {
-        if (!ev_replay_next(cursor->replay, event))
+        if (!ev_replay_next_to_pass(cursor->replay, event, &cursor->rest))
             return false;
     } while (run->shifts_ns && run->shifts_ns[event->track->source->index] != run->shift_ns);
     if (run->shift_ns) {
@@ -86,7 +87,7 @@ static void merge_runs(const struct run *runs, size_t count, size_t memory,
     }
     while (heap.count) {
         size_t first = (size_t)heap.entries[0].item;
-        ev_write(writer, &cursors[first].event);
+        ev_write_passed(writer, &cursors[first].event, cursors[first].rest);
         if (advance(&cursors[first]))
             heap_replace_top(&heap, entry_of(cursors, first));
         else

@@ -22,15 +22,29 @@ struct ev_replay *ev_replay_open(const struct spool *spool, const struct ev_sect
     return replay;
 }
 
+static bool is_event(const struct ev_replay *replay, enum decoded decoded)
+{
+    if (decoded == DECODED_ERROR)
+        die("%s", replay->error.text);
+    return decoded == DECODED_EVENT;
+}
+
 bool ev_replay_next(struct ev_replay *replay, struct ev_event *event)
 {
     enum decoded decoded;
 
     while ((decoded = decoder_next(&replay->decoder, event)) == DECODED_LINE)
         continue;
-    if (decoded == DECODED_ERROR)
-        die("%s", replay->error.text);
-    return decoded == DECODED_EVENT;
+    return is_event(replay, decoded);
+}
+
+bool ev_replay_next_to_pass(struct ev_replay *replay, struct ev_event *event, struct str *rest)
+{
+    enum decoded decoded;
+
+    while ((decoded = decoder_next_to_pass(&replay->decoder, event, rest)) == DECODED_LINE)
+        continue;
+    return is_event(replay, decoded);
 }
 
 void ev_replay_close(struct ev_replay *replay)

@@ -13,6 +13,9 @@ struct ev_replay *ev_replay_open(const struct spool *spool, const struct ev_sect
                                  uint32_t kinds, size_t buffer_size);
 /* False after the last event. The bytes have been verified, so any fault ends the program. */
 bool ev_replay_next(struct ev_replay *replay, struct ev_event *event);
+/* The same, but faster, for ev_write_passed. Unless *rest is empty, the event has only its shape,
+ * track, start and duration, and no launch. */
+bool ev_replay_next_to_pass(struct ev_replay *replay, struct ev_event *event, struct str *rest);
 void ev_replay_close(struct ev_replay *replay);
 
 #endif

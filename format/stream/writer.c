@@ -238,30 +238,53 @@ static char *put_link(char *out, const struct ev_event *event)
     return event->marks ? varint_put(out, event->marks) : out;
 }
 
+/* The shape and the track must be defined. Leaves room for `more` bytes after any fields. */
+static ALWAYS_INLINE char *begin_event(struct ev_writer *writer, const struct ev_event *event,
+                                       size_t more)
+{
+    uint64_t advance = (uint64_t)event->start_ns - (uint64_t)writer->last_start_ns;
+    uint32_t shape = event->shape->identity.id;
+    uint32_t track = event->track->identity.id;
+
+    if (UNLIKELY(!writer->section_has_events))
+        advance = zigzag(event->start_ns);
+    else if (UNLIKELY(event->start_ns < writer->last_start_ns))
+        die("internal error: events out of order; please report this, with the input");
+    writer->last_start_ns = event->start_ns;
+    writer->section_has_events = true;
+    writer->events++;
+
+    char *out = buf_room(&writer->block, EVENT_OVERHEAD + more);
+    *out++ = WIRE_EVENT;
+    return varint_put_small(varint_put(varint_put(out, shape), advance), track);
+}
+
+static ALWAYS_INLINE void end_event(struct ev_writer *writer, char *out)
+{
+    *out++ = '\n';
+    buf_end_at(&writer->block, out);
+    check_if_due(writer);
+    if (UNLIKELY(writer->table_cost >= WIRE_TABLE_CAP)) {
+        buf_add_char(&writer->block, WIRE_RESET);
+        end_line(writer);
+        forget_table(writer);
+    }
+}
+
 void ev_write(struct ev_writer *writer, const struct ev_event *event)
 {
     unsigned fields =
         (event->dur_ns ? WIRE_HAS_DURATION : 0U) | (event->step != EV_NONE ? WIRE_HAS_STEP : 0U) |
         (event->correlation ? WIRE_HAS_CORRELATION : 0U) |
         (event->launch_ns != EV_NONE ? WIRE_HAS_LAUNCH : 0U) | (event->marks ? WIRE_HAS_MARKS : 0U);
-    uint64_t advance = (uint64_t)event->start_ns - (uint64_t)writer->last_start_ns;
 
-    if (UNLIKELY(!writer->section_has_events))
-        advance = zigzag(event->start_ns);
-    else if (UNLIKELY(event->start_ns < writer->last_start_ns))
-        die("internal error: events out of order; please report this, with the input");
     need_shape(writer, event->shape, 0);
     need_track(writer, event->track, 0);
     fields |= need_track(writer, event->launch_track, WIRE_HAS_LAUNCH_TRACK);
     fields |= need_shape(writer, event->op, WIRE_HAS_OP);
     fields |= need_shape(writer, event->range, WIRE_HAS_RANGE);
 
-    char *out = buf_room(&writer->block, EVENT_OVERHEAD + event->values.len);
-    *out++ = WIRE_EVENT;
-    out = varint_put(out, event->shape->identity.id);
-    out = varint_put(out, advance);
-    out = varint_put_small(out, event->track->identity.id);
-    out = varint_put_small(out, fields);
+    char *out = varint_put_small(begin_event(writer, event, event->values.len), fields);
     if (fields & WIRE_HAS_DURATION)
         out = varint_put(out, (uint64_t)event->dur_ns);
     if (fields & WIRE_HAS_STEP)
@@ -270,19 +293,24 @@ void ev_write(struct ev_writer *writer, const struct ev_event *event)
         out = varint_put(out, event->correlation);
     if (fields >= WIRE_HAS_LAUNCH)
         out = put_link(out, event);
-    out = copy_short(out, event->values);
-    *out++ = '\n';
-    buf_end_at(&writer->block, out);
+    end_event(writer, copy_short(out, event->values));
+}
 
-    writer->last_start_ns = event->start_ns;
-    writer->section_has_events = true;
-    writer->events++;
-    check_if_due(writer);
-    if (UNLIKELY(writer->table_cost >= WIRE_TABLE_CAP)) {
-        buf_add_char(&writer->block, WIRE_RESET);
-        end_line(writer);
-        forget_table(writer);
+void ev_write_passed(struct ev_writer *writer, const struct ev_event *event, struct str rest)
+{
+    if (rest.len == 0) {
+        ev_write(writer, event);
+        return;
     }
+    need_shape(writer, event->shape, 0);
+    need_track(writer, event->track, 0);
+
+    char *out = begin_event(writer, event, rest.len);
+    if (LIKELY(rest.len <= EV_PASSED_SLACK))
+        memcpy(out, rest.ptr, EV_PASSED_SLACK);
+    else
+        memcpy(out, rest.ptr, rest.len);
+    end_event(writer, out + rest.len);
 }
 
 void ev_write_lines(struct ev_writer *writer, struct str lines)

@@ -24,6 +24,10 @@ void ev_write_section(struct ev_writer *writer, struct ev_source *const *sources
  * last. Nothing of it is kept, but its shapes' and tracks' identities are updated. */
 void ev_write(struct ev_writer *writer, const struct ev_event *event);
 
+/* Writes what ev_replay_next_to_pass gave, whose start may have been changed. It may read
+ * EV_PASSED_SLACK bytes from the start of `rest`, however short that is. */
+#define EV_PASSED_SLACK 32
+void ev_write_passed(struct ev_writer *writer, const struct ev_event *event, struct str rest);
 /* Appends whole lines of a body that has been verified, in place of ev_write: for a section whose
  * sources are the same, in the same order. */
 void ev_write_lines(struct ev_writer *writer, struct str lines);
