@@ -116,7 +116,8 @@ rank_with() {
 @test "1,024 ranks fit in 16 MiB and 5 MB, and memory changes no byte" {
     simulate --ranks 1024 --steps 2 --layers 1 --slow-rank 700 job
     trace2ev job | evmerge -o job.ev
-    evreport --memory 16M job.ev -o small.html
+    # A sanitizer's own memory counts against the budget.
+    evreport --memory "$([ -n "${SANITIZED:-}" ] && echo 24M || echo 16M)" job.ev -o small.html
     evreport job.ev | cmp - small.html
     [ "$(wc -c <small.html)" -lt 5000000 ]
     contains "$(grep '<h3>' small.html)" 'Rank 700 arrives last'

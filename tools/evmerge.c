@@ -209,7 +209,8 @@ int main(int argc, char **argv)
     ev_recording_start(&input, in, mem_available() > 48 * MIB ? MIB : 0);
     struct ev_sources *sources = ev_reader_sources(in);
     int64_t *shifts_ns = align ? aligning_shifts(&input, sources) : plain_shifts(&input, sources);
-    struct ev_merge merge = {&input.spool, input.sections, input.section_count, sources, shifts_ns};
+    struct ev_merge merge = {&input.spool, input.sections, input.section_count,
+                             sources,      shifts_ns,      cli->threads};
     struct ev_finding_printer printer = {.mute_missing_ranks = true};
 
     ev_each_rank_finding(sources, ev_print_finding, &printer);

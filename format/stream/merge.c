@@ -2,11 +2,18 @@
 
 #include "common/heap.h"
 #include "common/mem.h"
+#include "common/threads.h"
 #include "format/stream/replay.h"
 
 #define BUFFER_MIN (4 * KIB)
 #define BUFFER_MAX (64 * KIB)
 #define CURSOR_OVERHEAD (4 * KIB)
+/* More runs than this no longer fit the processor's cache together, and then one pass costs more
+ * than two over groups. */
+#define ONE_PASS_MAX 128
+#define GROUP_SIZE 32
+#define THREADS_MAX 8
+#define THREAD_MEMORY_MIN (24 * MIB)
 #define SPLIT_WAYS 4
 #define SPLIT_LEVELS 8 /* enough for EV_SOURCES_MAX shifts */
 
@@ -22,6 +29,15 @@ struct runs {
     struct run *all;
     size_t count;
     size_t capacity;
+};
+
+struct pass {
+    const struct runs *runs;
+    struct ev_sources *sources;
+    struct spool *spools;
+    size_t threads;
+    size_t memory; /* for each */
+    struct runs merged[THREADS_MAX];
 };
 
 struct cursor {
@@ -193,21 +209,48 @@ static struct runs first_runs(const struct ev_merge *merge, struct spool levels[
 }
 
 /* Merges neighbouring runs into fewer, longer ones. */
-static struct runs merge_pass(const struct runs *runs, struct ev_sources *sources, size_t memory,
-                              struct spool *spool)
+static void merge_share(void *context, size_t thread)
 {
+    struct pass *pass = context;
+    size_t end = pass->runs->count * (thread + 1) / pass->threads;
+
+    for (size_t first = pass->runs->count * thread / pass->threads, count; first < end;
+         first += count) {
+        const struct run *group = pass->runs->all + first;
+        struct run run;
+        struct ev_writer *writer = begin_run(&run, pass->sources, &pass->spools[thread]);
+
+        count = fitting(group, MIN(end - first, GROUP_SIZE), pass->memory);
+        merge_runs(group, count, pass->memory, writer);
+        end_run(&run, writer);
+        add_run(&pass->merged[thread], run);
+    }
+}
+
+/* Each thread takes a stretch of the runs, and fills one of the spools. */
+static struct runs merge_pass(const struct runs *runs, const struct ev_merge *merge, size_t memory,
+                              struct spool spools[THREADS_MAX])
+{
+    size_t threads = MIN(MIN(merge->threads, THREADS_MAX),
+                         MIN(memory / THREAD_MEMORY_MIN, runs->count / GROUP_SIZE));
+    struct pass pass = {runs, merge->sources, spools, MAX(threads, 1), .memory = memory};
     struct runs merged = {0};
 
-    for (size_t first = 0, count; first < runs->count; first += count) {
-        struct run run;
-        struct ev_writer *writer = begin_run(&run, sources, spool);
-
-        count = fitting(runs->all + first, runs->count - first, memory);
-        merge_runs(runs->all + first, count, memory, writer);
-        end_run(&run, writer);
-        add_run(&merged, run);
+    if (threads > 1)
+        pass.memory = memory / threads - EV_WRITER_MEMORY;
+    threads_run(pass.threads, merge_share, &pass);
+    for (size_t thread = 0; thread < pass.threads; thread++) {
+        for (size_t i = 0; i < pass.merged[thread].count; i++)
+            add_run(&merged, pass.merged[thread].all[i]);
+        mem_free(pass.merged[thread].all);
     }
     return merged;
+}
+
+static void free_spools(struct spool *spools, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        spool_free(&spools[i]);
 }
 
 /* One run that is not shifted is merged already, and its lines go out without being decoded. */
@@ -231,16 +274,17 @@ static void copy_run(const struct run *run, struct ev_writer *writer)
 
 void ev_merge(const struct ev_merge *merge, struct ev_writer *writer)
 {
-    struct spool spools[2] = {spool_with(0), spool_with(0)};
+    struct spool spools[2][THREADS_MAX] = {0};
     struct spool levels[SPLIT_LEVELS] = {0};
 
     ev_write_section(writer, merge->sources->all, merge->sources->count);
     struct runs runs = first_runs(merge, levels);
     size_t memory = mem_available();
     memory -= MIN(memory, EV_WRITER_MEMORY + memory / 8);
-    for (size_t pass = 0; fitting(runs.all, runs.count, memory) < runs.count; pass++) {
-        struct runs merged = merge_pass(&runs, merge->sources, memory, &spools[pass % 2]);
-        spool_free(&spools[(pass + 1) % 2]);
+    for (size_t pass = 0; fitting(runs.all, MIN(runs.count, ONE_PASS_MAX), memory) < runs.count;
+         pass++) {
+        struct runs merged = merge_pass(&runs, merge, memory, spools[pass % 2]);
+        free_spools(spools[(pass + 1) % 2], THREADS_MAX);
         mem_free(runs.all);
         runs = merged;
     }
@@ -249,8 +293,7 @@ void ev_merge(const struct ev_merge *merge, struct ev_writer *writer)
     else
         merge_runs(runs.all, runs.count, memory, writer);
     mem_free(runs.all);
-    spool_free(&spools[0]);
-    spool_free(&spools[1]);
-    for (size_t i = 0; i < SPLIT_LEVELS; i++)
-        spool_free(&levels[i]);
+    free_spools(spools[0], THREADS_MAX);
+    free_spools(spools[1], THREADS_MAX);
+    free_spools(levels, SPLIT_LEVELS);
 }

@@ -12,6 +12,7 @@ struct ev_merge {
     size_t section_count;
     struct ev_sources *sources; /* all of the sections' sources */
     const int64_t *shifts_ns;   /* to add to each source's times, by its index */
+    size_t threads;
 };
 
 /* Writes one section, of all the sources. Their origins are written as they stand. */
