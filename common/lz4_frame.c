@@ -89,7 +89,8 @@ static size_t read_frame(struct lz4_input *lz4, char *bytes, size_t len, struct 
         MIN(packed.len, lz4->hint > BLOCK_HEADER_SIZE ? lz4->hint - BLOCK_HEADER_SIZE : lz4->hint);
     size_t count = decompress(lz4, packed, bytes, len, error);
     if (packed.len == 0 && count == 0)
-        error_set_cut(error, "%s: the LZ4 data is cut short", lz4->input.name);
+        error_set_cut(error, "%s: the LZ4 data is cut short; copy or make the file again",
+                      lz4->input.name);
     return count;
 }
 

@@ -309,3 +309,14 @@ END
     need_corpus
     same "$(trace2ev -q "$CORPUS/nsight/two-gpus-nccl-2026.sqlite" | evfilter --kind sync | evcat -q | columns device | uniq -c | xargs)" "178 0 188 1"
 }
+
+@test "the tools that ask why have rows for an Nsight stream" {
+    need_corpus
+    trace2ev -q "$CORPUS/nsight/two-gpus-nccl-2026.sqlite" | evmerge -q -o job.ev
+    for tool in evcoll evpath evlaunch "evcounter --summary" "evseq --match ." ev2flame "evdiff job.ev"; do
+        echo "$tool"
+        # shellcheck disable=SC2086
+        run -0 $tool -q job.ev
+        [ "${#lines[@]}" -gt 2 ]
+    done
+}

@@ -118,9 +118,12 @@ static void note_lost_launches(struct suspicion *suspicion, struct ev_source *so
     if (lost >= LOST_LAUNCHES_MIN && lost * LOST_LAUNCHES_ONE_IN >= seen->launches)
         ingest_note_on(suspicion->ingest, source, "launches-without-work", EV_DOUBT, lost,
                        "%" PRIu64 " of %" PRIu64 " kernel and graph launches own no device work, "
-                       "so the profiler lost kernels and the device was busier than it seems; "
-                       "record fewer steps or raise the profiler's buffer size",
-                       lost, seen->launches);
+                       "so the device was busier than it seems; %s",
+                       lost, seen->launches,
+                       seen->work ? "the profiler lost kernels, so record fewer steps or raise its "
+                                    "buffer size"
+                                  : "record with kernel tracing on, or if the kernels are in a "
+                                    "file of their own give that too");
 }
 
 static void note_empty_steps(struct suspicion *suspicion, struct ev_source *source, uint32_t steps)
