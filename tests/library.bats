@@ -18,7 +18,8 @@ copies_exactly() {
     copies_exactly sections.ev
     evmerge sections.ev | evcounter -q -o merged.ev
     copies_exactly merged.ev
-    library_test copy-z <merged.ev | lz4 -d | cmp - merged.ev
+    library_test copy-z <merged.ev >copy.ev
+    lz4 -d <copy.ev | cmp - merged.ev
     for file in "$DATA"/odd/*.json; do
         trace2ev -q "$file" -o odd.ev 2>/dev/null || continue
         copies_exactly odd.ev

@@ -66,7 +66,7 @@ two\\nlines\\tand a tab
 }
 
 @test "a table escapes names too" {
-    hostile_stream | COLUMNS=100 evcat --format table >table
+    hostile_stream | COLUMNS=100 evcat --format=table >table
     same "$(wc -l <table)" 10
     contains "$(cat table)" '\x1b[31mred'
     run -1 grep -c $'\e' table
@@ -75,19 +75,19 @@ two\\nlines\\tand a tab
 @test "a table fits the terminal, wide characters and all" {
     stream_of_names "$(printf '漢字%.0s' {1..90})" "void ns::kernel<$(printf 'long, %.0s' {1..900})>(int)" >in.ev
     for width in 60 80 132 200; do
-        COLUMNS=$width evkern --format table in.ev >table
+        COLUMNS=$width evkern --format=table in.ev >table
         [ "$(widest_line <table)" -le "$width" ]
         [ "$(widest_line <table)" -gt $((width - 10)) ]
         same "$(grep ' compute' table | sed 's/compute.*//' | while IFS= read -r line; do
             widest_line <<<"$line"
         done | uniq | wc -l)" 1
-        [ "$(COLUMNS=$width evcat --format table in.ev | widest_line)" -le "$width" ]
+        [ "$(COLUMNS=$width evcat --format=table in.ev | widest_line)" -le "$width" ]
     done
 }
 
 @test "a table has readable units and bars, and says which columns it left out" {
     { kernel long 0 3000 && kernel short 0 1000; } | trace 0 | trace2ev -q >in.ev
-    same "$(COLUMNS=60 evkern --format table in.ev)" 'name   class    count    total       %                  mean
+    same "$(COLUMNS=60 evkern --format=table in.ev)" 'name   class    count    total       %                  mean
 long   compute      1  3.00 ms  75.00% █████████     3.00 ms
 short  compute      1  1.00 ms  25.00% ███           1.00 ms
 (no room for median, min, max, stddev, p95, p99; --csv has
@@ -106,7 +106,7 @@ all)'
 @test "a long table is printed in pages, and widens rather than cut a number" {
     awk 'BEGIN { for (i = 0; i < 20000; i++)
         printf "{\"ph\":\"X\",\"cat\":\"cpu_op\",\"name\":\"op\",\"pid\":1,\"tid\":1,\"ts\":%d,\"dur\":1},\n", i * 1000 }' |
-        trace 0 | trace2ev -q | COLUMNS=80 evcat --format table --memory 16M >table
+        trace 0 | trace2ev -q | COLUMNS=80 evcat --format=table --memory 16M >table
     same "$(grep -c ' op ' table)" 20000
     contains "$(tail -3 table)" '19999.000 ms'
     [ "$(widest_line <table)" -le 80 ]
@@ -117,7 +117,7 @@ all)'
     same "$(evkern -q in.ev | cut -f 1-3)" $'name\tclass\tcount'
     same "$(evkern -q --csv in.ev | cut -d , -f 1-3)" name,class,count
     same "$(evkern -q --json in.ev | wc -c)" 0
-    same "$(evkern -q --format table in.ev | wc -c)" 0
+    same "$(evkern -q --format=table in.ev | wc -c)" 0
 }
 
 @test "evcat prints the documented columns" {
