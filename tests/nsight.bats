@@ -306,11 +306,13 @@ END
 }
 
 @test "a wait is on the device of its context's kernels, whatever number its row has" {
+    need_part sqlite
     need_corpus
     same "$(trace2ev -q "$CORPUS/nsight/two-gpus-nccl-2026.sqlite" | evfilter --kind sync | evcat -q | columns device | uniq -c | xargs)" "178 0 188 1"
 }
 
 @test "the tools that ask why have rows for an Nsight stream" {
+    need_part sqlite
     need_corpus
     trace2ev -q "$CORPUS/nsight/two-gpus-nccl-2026.sqlite" | evmerge -q -o job.ev
     for tool in evcoll evpath evlaunch "evcounter --summary" "evseq --match ." ev2flame "evdiff job.ev"; do
