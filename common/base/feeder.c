@@ -1,8 +1,7 @@
 #include "common/base/feeder.h"
 
-#include <pthread.h>
-
 #include "common/base/mem.h"
+#include "common/base/threads.h"
 
 enum {
     BATCHES = 4
@@ -11,7 +10,7 @@ enum {
 struct feeder {
     bool (*fill)(void *context, struct buf *batch);
     void *context;
-    pthread_t thread;
+    struct thread_call filling;
     struct buf batches[BATCHES];
 
     pthread_mutex_t lock;
@@ -21,10 +20,11 @@ struct feeder {
     bool ended;
 };
 
-static void *keep_filling(void *argument)
+static void keep_filling(void *context, size_t index)
 {
-    struct feeder *feeder = argument;
+    struct feeder *feeder = context;
 
+    (void)index;
     pthread_mutex_lock(&feeder->lock);
     while (!feeder->ended) {
         if (feeder->filled - feeder->taken == BATCHES - 1) {
@@ -41,16 +41,19 @@ static void *keep_filling(void *argument)
         pthread_cond_signal(&feeder->changed);
     }
     pthread_mutex_unlock(&feeder->lock);
-    return NULL;
 }
 
 struct feeder *feeder_start(bool (*fill)(void *context, struct buf *batch), void *context)
 {
     struct feeder *feeder = mem_alloc(sizeof *feeder);
 
-    *feeder = (struct feeder){fill, context, .lock = PTHREAD_MUTEX_INITIALIZER,
+    *feeder = (struct feeder){fill,
+                              context,
+                              {keep_filling, .context = feeder},
+                              .lock = PTHREAD_MUTEX_INITIALIZER,
                               .changed = PTHREAD_COND_INITIALIZER};
-    if (pthread_create(&feeder->thread, NULL, keep_filling, feeder) == 0)
+    thread_call_start(&feeder->filling);
+    if (feeder->filling.has_thread)
         return feeder;
     mem_free(feeder);
     return NULL;
@@ -78,7 +81,7 @@ void feeder_stop(struct feeder *feeder)
     feeder->ended = true;
     pthread_cond_signal(&feeder->changed);
     pthread_mutex_unlock(&feeder->lock);
-    pthread_join(feeder->thread, NULL);
+    thread_call_finish(&feeder->filling);
     for (size_t i = 0; i < BATCHES; i++)
         buf_free(&feeder->batches[i]);
     mem_free(feeder);

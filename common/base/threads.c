@@ -1,42 +1,61 @@
 #include "common/base/threads.h"
 
-#include <pthread.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "common/base/mem.h"
 
-struct task {
-    pthread_t thread;
-    bool started;
-    void (*work)(void *context, size_t index);
-    void *context;
-    size_t index;
-};
+static size_t allowed_threads = 1;
+static atomic_size_t live_threads = 1;
 
-static void *run_task(void *argument)
+void threads_allow(size_t count)
 {
-    const struct task *task = argument;
+    allowed_threads = count;
+}
 
-    task->work(task->context, task->index);
+bool threads_have_spare(void)
+{
+    return live_threads < allowed_threads;
+}
+
+static void *call_on_thread(void *argument)
+{
+    const struct thread_call *call = argument;
+
+    call->work(call->context, call->index);
+    live_threads--;
     return NULL;
+}
+
+void thread_call_start(struct thread_call *call)
+{
+    live_threads++;
+    call->has_thread = pthread_create(&call->thread, NULL, call_on_thread, call) == 0;
+    live_threads -= !call->has_thread;
+}
+
+void thread_call_finish(struct thread_call *call)
+{
+    if (call->has_thread)
+        pthread_join(call->thread, NULL);
+    else if (call->work)
+        call->work(call->context, call->index);
+    *call = (struct thread_call){0};
 }
 
 void threads_run(size_t count, void (*work)(void *context, size_t index), void *context)
 {
-    struct task *tasks = mem_zalloc(count, sizeof *tasks);
+    struct thread_call *calls = mem_zalloc(count, sizeof *calls);
 
     for (size_t i = 0; i < count; i++) {
-        tasks[i] = (struct task){.work = work, .context = context, .index = i};
-        tasks[i].started = i && pthread_create(&tasks[i].thread, NULL, run_task, &tasks[i]) == 0;
+        calls[i] = (struct thread_call){work, context, .index = i};
+        if (i)
+            thread_call_start(&calls[i]);
     }
-    for (size_t i = 0; i < count; i++) {
-        if (tasks[i].started)
-            pthread_join(tasks[i].thread, NULL);
-        else
-            run_task(&tasks[i]);
-    }
-    mem_free(tasks);
+    for (size_t i = 0; i < count; i++)
+        thread_call_finish(&calls[i]);
+    mem_free(calls);
 }
 
 size_t threads_that_can_run(void)

@@ -20,23 +20,34 @@ struct head {
     struct run *run;
 };
 
+/* The records in a sorter's block, or in one half of it. */
+struct load {
+    uint64_t *records; /* from the front; their index follows them when they are sorted */
+    size_t room_words;
+    size_t used_words;
+    size_t count;
+    size_t newest; /* the offset of the record whose key has not been seen yet */
+    int64_t least_key;
+    int64_t greatest_key;
+    const uint64_t *index;
+    size_t next;
+};
+
 struct sorter {
     char before[THREADS_APART]; /* its neighbours on the heap may be other threads' sorters */
     struct record_order order;
     uint64_t count;
     bool reading;
 
-    uint64_t *block; /* records from the front; their index follows them when they are sorted */
+    uint64_t *block;
     size_t block_words;
     size_t lent; /* bytes at its end */
-    size_t used_words;
-    size_t held;
-    size_t newest; /* the offset of the record whose key has not been seen yet */
-    int64_t least_key;
-    int64_t greatest_key;
-    const uint64_t *index;
-    size_t next;
+    struct load held;
 
+    /* Until it is finished, this call has `leaving`, `spill` and the last of the runs. */
+    struct thread_call spilling;
+    char between[THREADS_APART];
+    struct load leaving;
     struct spool spill;
     struct run *runs;
     size_t run_count;
@@ -69,10 +80,12 @@ static void close_windows(struct sorter *sorter)
 
 void sorter_clear(struct sorter *sorter)
 {
+    thread_call_finish(&sorter->spilling);
     close_windows(sorter);
     spool_clear(&sorter->spill);
     mem_reclaim(sorter->lent);
-    sorter->lent = sorter->count = sorter->used_words = sorter->held = sorter->run_count = 0;
+    sorter->lent = sorter->count = sorter->run_count = 0;
+    sorter->held = (struct load){0};
     sorter->reading = false;
 }
 
@@ -107,54 +120,81 @@ bool sorter_has_spilled(const struct sorter *sorter)
     return sorter->run_count > 0;
 }
 
-static void see_newest_key(struct sorter *sorter)
+static void see_newest_key(struct load *load)
 {
-    int64_t key = (int64_t)sorter->block[sorter->newest + 1];
+    int64_t key = (int64_t)load->records[load->newest + 1];
 
-    sorter->least_key = MIN(sorter->least_key, key);
-    sorter->greatest_key = MAX(sorter->greatest_key, key);
+    load->least_key = MIN(load->least_key, key);
+    load->greatest_key = MAX(load->greatest_key, key);
 }
 
-static void sort_held(struct sorter *sorter)
+static void sort_load(struct load *load, struct record_order order)
 {
-    see_newest_key(sorter);
-    sorter->index = sort_block(sorter->block, sorter->held, sorter->order, sorter->least_key,
-                               sorter->greatest_key, sorter->block + sorter->used_words);
-    sorter->next = 0;
+    see_newest_key(load);
+    load->index = sort_block(load->records, load->count, order, load->least_key, load->greatest_key,
+                             load->records + load->used_words);
 }
 
-static const uint64_t *next_held(void *context)
+static const uint64_t *next_of_load(void *context)
+{
+    struct load *load = context;
+
+    if (load->next + PREFETCH_AHEAD < load->count)
+        __builtin_prefetch(load->records +
+                           (load->index[load->next + PREFETCH_AHEAD] & SORT_OFFSET_MASK) + 3);
+    else if (load->next == load->count)
+        return NULL;
+    return load->records + (load->index[load->next++] & SORT_OFFSET_MASK);
+}
+
+static void write_leaving(void *context, size_t run)
 {
     struct sorter *sorter = context;
 
-    if (sorter->next + PREFETCH_AHEAD < sorter->held)
-        __builtin_prefetch(sorter->block +
-                           (sorter->index[sorter->next + PREFETCH_AHEAD] & SORT_OFFSET_MASK) + 3);
-    else if (sorter->next == sorter->held)
-        return NULL;
-    return sorter->block + (sorter->index[sorter->next++] & SORT_OFFSET_MASK);
+    sort_load(&sorter->leaving, sorter->order);
+    sorter->runs[run] = run_write(&sorter->spill, next_of_load, &sorter->leaving);
+}
+
+/* Leaves the spilling of what is held for the caller to start or finish. */
+static void prepare_spill(struct sorter *sorter)
+{
+    thread_call_finish(&sorter->spilling);
+    sorter->leaving = sorter->held;
+    sorter->held = (struct load){0};
+    if (sorter->leaving.count == 0)
+        return;
+    sorter->runs =
+        mem_grow(sorter->runs, &sorter->run_capacity, sorter->run_count + 1, sizeof *sorter->runs);
+    sorter->spilling = (struct thread_call){write_leaving, sorter, .index = sorter->run_count++};
 }
 
 static void spill_held(struct sorter *sorter)
 {
-    sort_held(sorter);
-    sorter->runs =
-        mem_grow(sorter->runs, &sorter->run_capacity, sorter->run_count + 1, sizeof *sorter->runs);
-    sorter->runs[sorter->run_count++] = run_write(&sorter->spill, next_held, sorter);
-    sorter->used_words = sorter->held = 0;
+    prepare_spill(sorter);
+    thread_call_finish(&sorter->spilling);
 }
 
-static void start_block(struct sorter *sorter, size_t words)
+/* `words` is the least room that will do. Once the block has overflowed, one half of it fills while
+ * a spare thread spills the other. */
+static void start_load(struct sorter *sorter, size_t words)
 {
-    if (sorter->held)
-        spill_held(sorter);
-    if (!sorter->block || words + 2 > sorter->block_words) {
+    size_t half_words = sorter->block_words / 2;
+
+    prepare_spill(sorter);
+    bool takes_half = sorter->run_count && words <= half_words && threads_have_spare();
+    if (takes_half && sorter->leaving.room_words == half_words)
+        thread_call_start(&sorter->spilling);
+    else
+        thread_call_finish(&sorter->spilling);
+    if (!sorter->block || words > sorter->block_words) {
         mem_free(sorter->block);
-        sorter->block_words = MAX(sorter->block_words, words + 2);
+        sorter->block_words = MAX(sorter->block_words, words);
         sorter->block = mem_alloc(sorter->block_words * sizeof(uint64_t));
     }
-    sorter->least_key = INT64_MAX;
-    sorter->greatest_key = INT64_MIN;
+    bool takes_second = takes_half && sorter->leaving.records == sorter->block;
+    sorter->held = (struct load){sorter->block + (takes_second ? half_words : 0),
+                                 takes_half ? half_words : sorter->block_words,
+                                 .least_key = INT64_MAX, .greatest_key = INT64_MIN};
 }
 
 void sorter_shrink(struct sorter *sorter, size_t divisor)
@@ -163,8 +203,7 @@ void sorter_shrink(struct sorter *sorter, size_t divisor)
 
     if (words >= sorter->block_words)
         return;
-    if (sorter->held)
-        spill_held(sorter);
+    spill_held(sorter);
     mem_free(sorter->block);
     sorter->block_words = words;
     sorter->block = mem_alloc(words * sizeof(uint64_t));
@@ -172,20 +211,20 @@ void sorter_shrink(struct sorter *sorter, size_t divisor)
 
 void *sorter_add(struct sorter *sorter, size_t size)
 {
+    struct load *held = &sorter->held;
     size_t words = record_words(size);
 
-    if (UNLIKELY(sorter->held == 0 ||
-                 sorter->used_words + words + 2 * (sorter->held + 1) > sorter->block_words))
-        start_block(sorter, words);
+    if (UNLIKELY(held->used_words + words + 2 * (held->count + 1) > held->room_words))
+        start_load(sorter, words + 2);
     else
-        see_newest_key(sorter);
+        see_newest_key(held);
 
-    uint64_t *record = sorter->block + sorter->used_words;
+    uint64_t *record = held->records + held->used_words;
     record[words - 1] = 0; /* padding reaches the spill file */
     record[0] = size;
-    sorter->newest = sorter->used_words;
-    sorter->used_words += words;
-    sorter->held++;
+    held->newest = held->used_words;
+    held->used_words += words;
+    held->count++;
     sorter->count++;
     return record + 1;
 }
@@ -273,17 +312,16 @@ static void merge_level(struct sorter *sorter, size_t fan_in)
 
 void sorter_rewind(struct sorter *sorter)
 {
-    if (!sorter->reading && sorter->held) {
+    if (!sorter->reading && sorter->run_count) {
         size_t fan_in = sorter->block_words * sizeof(uint64_t) / WINDOW_MIN;
-        if (sorter->run_count)
-            spill_held(sorter);
-        else
-            sort_held(sorter);
+        spill_held(sorter);
         while (sorter->run_count > fan_in)
             merge_level(sorter, fan_in);
+    } else if (!sorter->reading && sorter->held.count) {
+        sort_load(&sorter->held, sorter->order);
     }
     sorter->reading = true;
-    sorter->next = 0;
+    sorter->held.next = 0;
     if (sorter->run_count)
         start_merge(sorter, 0, sorter->run_count);
 }
@@ -297,7 +335,7 @@ void sorter_discard_as_read(struct sorter *sorter)
 size_t sorter_lend_rest(struct sorter *sorter)
 {
     size_t words = sorter->run_count ? sorter->run_count * WINDOW_MAX / sizeof(uint64_t)
-                                     : sorter->used_words + sorter->held;
+                                     : sorter->held.used_words + sorter->held.count;
 
     if (sorter->block && sorter->lent == 0)
         sorter->lent = mem_lend(sorter->block, words * sizeof(uint64_t));
@@ -313,6 +351,6 @@ size_t sorter_memory_kept(const struct sorter *sorter)
 
 const void *sorter_next(struct sorter *sorter)
 {
-    const uint64_t *record = sorter->run_count ? next_merged(sorter) : next_held(sorter);
+    const uint64_t *record = sorter->run_count ? next_merged(sorter) : next_of_load(&sorter->held);
     return record ? record + 1 : NULL;
 }

@@ -1,8 +1,8 @@
 /* A stable external sort of records of any size, within a fixed amount of memory.
  *
  * A record begins with its key: `key_words` values of int64_t, the first the most significant.
- * What does not fit is spilled to a scratch file, whose failure ends the program. One thread at a
- * time may use a sorter. */
+ * What does not fit is spilled to a scratch file, whose failure ends the program; a spare thread
+ * does that, if threads_allow left one. One thread at a time may use a sorter. */
 #ifndef COMMON_SORT_SORTER_H
 #define COMMON_SORT_SORTER_H
 

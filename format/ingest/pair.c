@@ -15,6 +15,7 @@ struct pairing {
     struct buf open; /* records, each padded to a word and followed by its size */
     struct buf begin_room, end_room;
     struct ev_args args;
+    uint32_t bare_end; /* the last end's shape that had no arguments, as most have not */
 };
 
 static void push(struct pairing *pairing, const struct record *record, size_t size)
@@ -64,8 +65,10 @@ static void join_args(struct pairing *pairing, struct ingest_event *whole, struc
     const struct dictionary *dictionary = &pairing->ingest->dictionary;
     struct ev_shape end_shape = dictionary_load(dictionary, end.shape.id, &pairing->end_room);
 
-    if (end_shape.args.len == 0)
+    if (end_shape.args.len == 0) {
+        pairing->bare_end = end.shape.id;
         return;
+    }
     struct ev_shape shape = dictionary_load(dictionary, whole->shape.id, &pairing->begin_room);
     ev_args_clear(&pairing->args);
     copy_args(&pairing->args, shape.args, &whole->values, end_shape.args);
@@ -88,7 +91,8 @@ static void close_with(struct pairing *pairing, const struct record *record, siz
     }
     struct ingest_event whole = pop(pairing, &given);
     whole.dur_ns = record->start_ns - whole.start_ns;
-    join_args(pairing, &whole, record_unpack(record, size, &end_given));
+    if (record->shape != pairing->bare_end)
+        join_args(pairing, &whole, record_unpack(record, size, &end_given));
     ingest_add(pairing->ingest, 0, &whole);
 }
 

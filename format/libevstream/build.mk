@@ -17,6 +17,7 @@ EVSTREAM_SOURCES := \
 	common/base/number.c \
 	common/base/str.c \
 	common/base/text.c \
+	common/base/threads.c \
 	common/io/file.c \
 	common/io/input.c \
 	common/io/lz4_blocks.c \

@@ -1,5 +1,7 @@
-/* The sorter agrees with qsort, stably, whether it stays in memory, spills, or merges in levels. */
+/* The sorter agrees with qsort, stably, whether it stays in memory, spills on one thread or two,
+ * or merges in levels. */
 #include "common/base/mem.h"
+#include "common/base/threads.h"
 #include "common/sort/sorter.h"
 #include "tests/unit/check.h"
 
@@ -69,17 +71,38 @@ static void check_sorting(struct sorter *sorter, uint64_t *seed, size_t count)
     mem_free(items);
 }
 
+/* The block is replaced while a thread may be spilling from it, and nothing is added after. */
+static void check_shrinking_last(void)
+{
+    enum {
+        COUNT = 3000,
+        SIZE = 1000
+    };
+    struct sorter *sorter = sorter_new(1, 640 * KIB);
+
+    for (int64_t key = COUNT; key--;)
+        *(int64_t *)memset(sorter_add(sorter, SIZE), 0, SIZE) = key;
+    sorter_shrink(sorter, 8);
+    sorter_rewind(sorter);
+    for (int64_t key = 0; key < COUNT; key++)
+        CHECK_INT(*(const int64_t *)sorter_next(sorter), key);
+    CHECK(sorter_next(sorter) == NULL);
+    sorter_free(sorter);
+}
+
 int main(void)
 {
     static const size_t memories[] = {32 * KIB, 300 * KIB, 8 * MIB};
     uint64_t seed = 1;
 
-    for (size_t m = 0; m < COUNT_OF(memories); m++) {
-        struct sorter *sorter = sorter_new(2, memories[m]);
+    for (size_t m = 0; m < 2 * COUNT_OF(memories); m++) {
+        struct sorter *sorter = sorter_new(2, memories[m / 2]);
+        threads_allow(1 + m % 2);
         for (int round = 0; round < 32; round++)
             check_sorting(sorter, &seed, random_below(&seed, (size_t)1 << round / 2));
         check_sorting(sorter, &seed, 400000); /* runs that are discarded in several pieces */
         sorter_free(sorter);
     }
+    check_shrinking_last();
     return 0;
 }

@@ -325,6 +325,7 @@ size_t convert(const struct plan *plan, const struct convert_options *options,
     size_t threads = MIN(options->threads, threads_that_can_run());
     conversion.workers =
         at_least_one(MIN(threads / converters, conversion.converter_memory / WORKER_MEMORY_MIN));
+    threads_allow(threads);
     threads_run(converters, run_converter, &conversion);
 
     if (!options->collected)
