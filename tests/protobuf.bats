@@ -79,6 +79,34 @@ MatMul 1700000000000000500 {"fragmentation":-1.5e-30,"long_name":"dense/MatMul:M
     mv gpu.xplane.pb 'run[1]/node.xplane.pb'
     protobuf >'run[1]/node.kernel_stats.pb' <<<'1 { 1 "gemm" 2 32 6 "abc" 8 5 10 1 }'
     same "$(trace2ev -q 'run[1]' | evidle | columns source)" 'run[1]/node.xplane.pb'
+    rm 'run[1]/node.trace.json.gz'
+    same "$(trace2ev -q 'run[1]' | evidle | columns source)" 'run[1]/node.xplane.pb'
+}
+
+@test "XPlane: JAX's copy of the JSON is read only alone, in an archive too, and in any order" {
+    need_part archive
+    mkdir run
+    gzip <"$ROOT/tests/fuzz/seeds/xla/gpu.json" | tee run/web.trace.json.gz >run/perfetto_trace.json.gz
+    assemble gpu.xplane.pb
+    mv gpu.xplane.pb run/web.xplane.pb
+    for original in web.trace.json.gz web.xplane.pb; do
+        tar cf before.tar run/perfetto_trace.json.gz run/$original
+        tar cf after.tar run/$original run/perfetto_trace.json.gz
+        for archive in before.tar after.tar; do
+            same "$(trace2ev -q $archive | evidle | columns source)" "$archive/run/$original"
+        done
+    done
+    tar cf alone.tar run/perfetto_trace.json.gz
+    same "$(work name alone.tar)" $'gemm\nMemcpyH2D'
+    same "$(trace2ev -q run/*.gz | evidle | columns rank)" 0
+}
+
+@test "XPlane: a device with no known line of work is not explained by the CPU" {
+    protobuf >modules.xplane.pb <<<'1 { 2 "/device:TPU:0" 3 { 2 "XLA Modules" 4 { 1 1 2 1000 3 5000 } } 4 { 1 1 2 { 2 "jit_f" } } }'
+    trace2ev -q modules.xplane.pb -o run.ev
+    run -0 evidle run.ev
+    contains "$output" 'whose work needs --device-work'
+    same "$(trace2ev -q --device-work 'kind == "device-range"' modules.xplane.pb | evidle -q | columns compute_ns)" 5
 }
 
 @test "XPlane: more names than fit in memory" {

@@ -22,6 +22,8 @@ enum {
     TRACE_RICHNESS_WHOLE = 20,
 };
 
+typedef void trace_name_fn(const struct trace_file *file, struct buf *name);
+
 struct trace_reader {
     const char *name;
     enum trace_match (*recognise)(const struct trace_file *file);
@@ -31,7 +33,7 @@ struct trace_reader {
     /* For a capture that is spread over files, or saved in several forms; else NULL. Appends the
      * capture's name, which is the same for all its files, such as their path without its ending.
      * The files of one capture and one reader are read, in turn, into one ingest. */
-    void (*add_capture_name)(const struct trace_file *file, struct buf *name);
+    trace_name_fn *add_capture_name;
     /* Of the forms of one capture in a directory, only the richest is read. */
     int richness;
     /* Called after the last file of a capture has been read; may be NULL. */
@@ -41,7 +43,10 @@ struct trace_reader {
     bool opens_siblings;
     /* For a file that a capture in another folder may repeat; else NULL. Appends that capture's
      * name. Where a directory or an archive has that capture, this file is passed over. */
-    void (*add_repeater_name)(const struct trace_file *file, struct buf *name);
+    trace_name_fn *add_repeater_name;
+    /* For a file that its producer may copy under a name of its own; else NULL. Appends the capture
+     * name that the copy would have, which is then one more form of this file's capture. */
+    trace_name_fn *add_copy_name;
     /* For a CSV; else NULL. The one column for want of which the file is not recognised, or NULL.
      */
     const char *(*missing_column)(struct str head);

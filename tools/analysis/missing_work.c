@@ -27,7 +27,7 @@ enum missing_work why_no_work(const struct ev_source *source, bool others_have_w
         return WORK_FILTERED;
     if (ev_source_note(source, "profiler-error"))
         return WORK_PROFILER_ERROR;
-    if (ev_source_note(source, "unknown-device"))
+    if (ev_source_note(source, "unknown-device") || ev_source_note(source, "plane-without-work"))
         return WORK_UNDECLARED;
     if (launches.all)
         return WORK_NOT_RECORDED;

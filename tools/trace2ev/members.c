@@ -48,13 +48,14 @@ static struct member *keep(struct members *members, struct trace_file *file,
     return member;
 }
 
+/* Takes one of a reader's add_*_name, or NULL. Returns NULL if that gives no name. */
 static struct member_capture *capture_of(struct members *members, const struct trace_file *file,
-                                         const struct trace_reader *reader)
+                                         trace_name_fn *add_name)
 {
     struct buf name = {0};
 
-    if (reader->add_capture_name)
-        reader->add_capture_name(file, &name);
+    if (add_name)
+        add_name(file, &name);
     struct member_capture *capture =
         name.len ? map_put(&members->captures, buf_str(&name), NULL) : NULL;
     buf_free(&name);
@@ -64,8 +65,13 @@ static struct member_capture *capture_of(struct members *members, const struct t
 bool members_take(struct members *members, struct trace_file *file,
                   const struct trace_reader *reader)
 {
-    struct member_capture *capture = capture_of(members, file, reader);
+    struct member_capture *copy = capture_of(members, file, reader->add_copy_name);
 
+    if (copy) {
+        pass_over_waiting(members, copy);
+        copy->is_read = true;
+    }
+    struct member_capture *capture = capture_of(members, file, reader->add_capture_name);
     if (!capture)
         return false;
     const struct trace_reader *rival = capture->members ? capture->members->reader : reader;

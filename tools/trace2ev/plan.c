@@ -29,6 +29,7 @@ struct candidate {
     const struct trace_reader *reader;
     struct str capture;  /* empty if the file is a capture by itself */
     struct str repeater; /* the capture that would repeat it, if any */
+    struct str copy;     /* the capture that would be a copy of it, if any */
     bool is_short;
 };
 
@@ -72,13 +73,25 @@ bool is_blank_or_cut_trace(const struct trace_file *file)
            (text.ptr[0] == '{' || text.ptr[0] == '[') && json_check(text, &len) == JSON_UNFINISHED;
 }
 
+/* Takes one of a reader's add_*_name, or NULL. */
+static struct str name_from(trace_name_fn *add_name, const struct trace_file *file,
+                            struct plan *plan)
+{
+    struct buf name = {0};
+
+    if (add_name)
+        add_name(file, &name);
+    struct str kept = arena_copy(&plan->arena, buf_str(&name));
+    buf_free(&name);
+    return kept;
+}
+
 static struct candidate examine_file(struct planner *planner, const char *path)
 {
     struct candidate candidate = {.path = path};
     struct error error = {0};
     struct input *input = input_open(path, &error);
     struct trace_file file;
-    struct buf capture = {0};
 
     if (!input || !trace_file_open(&file, path, path, input, &error)) {
         candidate.match = input || has_trace_name(path) ? TRACE_YES : TRACE_NO;
@@ -86,20 +99,34 @@ static struct candidate examine_file(struct planner *planner, const char *path)
     }
     candidate.reader = trace_reader_for(&file, &candidate.match);
     candidate.is_short = file.head.len < TRACE_HEAD_SIZE;
-    if (candidate.match < TRACE_ADVICE && is_archive(file.head))
+    if (candidate.match < TRACE_ADVICE && is_archive(file.head)) {
         candidate = (struct candidate){path, .match = TRACE_PERHAPS};
-    else if (candidate.match < TRACE_ADVICE && is_blank_or_cut_trace(&file))
+    } else if (candidate.match < TRACE_ADVICE && is_blank_or_cut_trace(&file)) {
         candidate.match = TRACE_YES;
-    else if (candidate.reader->add_capture_name)
-        candidate.reader->add_capture_name(&file, &capture);
-    candidate.capture = arena_copy(&planner->plan.arena, buf_str(&capture));
-    capture.len = 0;
-    if (candidate.reader && candidate.reader->add_repeater_name)
-        candidate.reader->add_repeater_name(&file, &capture);
-    candidate.repeater = arena_copy(&planner->plan.arena, buf_str(&capture));
-    buf_free(&capture);
+    } else {
+        candidate.capture = name_from(candidate.reader->add_capture_name, &file, &planner->plan);
+        candidate.repeater = name_from(candidate.reader->add_repeater_name, &file, &planner->plan);
+        candidate.copy = name_from(candidate.reader->add_copy_name, &file, &planner->plan);
+    }
     trace_file_close(&file);
     return candidate;
+}
+
+/* Gives each copy the capture of its original. */
+static void adopt_copies(struct candidate *candidates, size_t count)
+{
+    struct map originals = MAP_OF(struct str);
+
+    for (const struct candidate *seen = candidates; seen < candidates + count; seen++) {
+        if (seen->copy.len)
+            *(struct str *)map_put(&originals, seen->copy, NULL) = seen->capture;
+    }
+    for (struct candidate *seen = candidates; seen < candidates + count; seen++) {
+        const struct str *original = map_find(&originals, seen->capture);
+        if (original)
+            seen->capture = *original;
+    }
+    map_free(&originals);
 }
 
 static struct capture *add_capture(struct plan *plan, const char *name)
@@ -309,6 +336,7 @@ static void add_directory(struct planner *planner, const char *directory,
         if (seen->capture.len && seen->reader->opens_siblings)
             map_put(&stems, seen->capture, NULL);
     }
+    adopt_copies(files, file_count);
     bool descends = !add_richest(planner, files, file_count, &stems) || planner->recursive;
     for (size_t i = 0; i < count; i++) {
         if (stat(entries[i].path, &status) != 0 || !S_ISDIR(status.st_mode) ||
@@ -360,23 +388,32 @@ static uint64_t total_size(const struct plan *plan)
     return bytes;
 }
 
+static bool operand_is(const char *operand, mode_t type, struct stat *status)
+{
+    return strcmp(operand, "-") != 0 && stat(operand, status) == 0 &&
+           (status->st_mode & S_IFMT) == type;
+}
+
 struct plan plan_make(const char *const *operands, size_t count, bool recursive)
 {
     struct planner planner = {.recursive = recursive, .first_files = MAP_OF(struct candidate)};
     struct map joined = MAP_OF(size_t);
+    struct candidate *named = mem_zalloc(count, sizeof *named);
+    struct stat status;
 
     for (size_t i = 0; i < count; i++) {
-        struct candidate candidate = {.path = operands[i]};
-        struct stat status;
-        bool exists = strcmp(operands[i], "-") != 0 && stat(operands[i], &status) == 0;
-        if (exists && S_ISDIR(status.st_mode)) {
-            add_operand_directory(&planner, operands[i], &status);
-            continue;
-        }
-        if (exists && S_ISREG(status.st_mode) && count > 1)
-            candidate = examine_file(&planner, operands[i]);
-        add_candidate(&planner, &joined, &candidate, false);
+        bool is_file = count > 1 && operand_is(operands[i], S_IFREG, &status);
+        named[i] =
+            is_file ? examine_file(&planner, operands[i]) : (struct candidate){.path = operands[i]};
     }
+    adopt_copies(named, count);
+    for (size_t i = 0; i < count; i++) {
+        if (operand_is(operands[i], S_IFDIR, &status))
+            add_operand_directory(&planner, operands[i], &status);
+        else
+            add_candidate(&planner, &joined, &named[i], false);
+    }
+    mem_free(named);
     map_free(&planner.first_files);
     map_free(&joined);
     planner.plan.bytes = total_size(&planner.plan);

@@ -1,7 +1,5 @@
 #include "format/readers/xla/xla.h"
 
-#include <glob.h>
-
 #include "common/base/mem.h"
 #include "format/ingest/held.h"
 #include "format/readers/chrome/chrome.h"
@@ -9,6 +7,7 @@
 #include "format/readers/xla/kinds.h"
 
 #define EXPORTER_CAP 1000000
+#define COPY_NAME "perfetto_trace.json"
 
 /* What a held shape turns out to be, on a track of one role. */
 struct interpretation {
@@ -136,25 +135,31 @@ static enum trace_match recognise(const struct trace_file *file)
     return !is_pytorch && chrome_head_has(file, signs) ? TRACE_YES : TRACE_NO;
 }
 
-/* JAX can write the trace once more, under a name of its own, beside the one HOST.trace.json.gz. */
 static void add_capture_name(const struct trace_file *file, struct buf *name)
 {
     struct str stem;
-    glob_t found;
 
-    if (!trace_file_stem(file, "perfetto_trace.json", &stem)) {
+    if (trace_file_stem(file, COPY_NAME, &stem))
+        stem.len += strlen(COPY_NAME);
+    else
         trace_file_stem(file, ".trace.json", &stem);
-        buf_add_str(name, stem);
-        return;
-    }
-    for (size_t i = 0; i < stem.len; i++)
-        buf_printf(name, "%s%c", stem.ptr[i] == '/' ? "" : "\\", stem.ptr[i]);
-    buf_add_str(name, STR("*.trace.json.gz"));
-    bool has_original = glob(buf_c_str(name), 0, NULL, &found) == 0 && found.gl_pathc == 1;
-    buf_set(name, str_of(has_original ? found.gl_pathv[0] : file->name));
-    name->len -= has_original ? strlen(".trace.json.gz") : 0;
-    globfree(&found);
+    buf_add_str(name, stem);
 }
 
-const struct trace_reader xla_reader = {"XLA trace JSON", recognise, read_trace, add_capture_name,
-                                        .richness = XLA_JSON_RICHNESS};
+void xla_add_copy_name(const struct trace_file *file, struct buf *name)
+{
+    const char *slash = strrchr(file->name, '/');
+    struct str stem;
+
+    if (!trace_file_stem(file, ".trace.json", &stem) && !trace_file_stem(file, ".xplane.pb", &stem))
+        return;
+    buf_add_str(name, str_between(file->name, slash ? slash + 1 : file->name));
+    buf_add_str(name, STR(COPY_NAME));
+}
+
+const struct trace_reader xla_reader = {"XLA trace JSON",
+                                        recognise,
+                                        read_trace,
+                                        add_capture_name,
+                                        .richness = XLA_JSON_RICHNESS,
+                                        .add_copy_name = xla_add_copy_name};

@@ -10,6 +10,9 @@ enum {
     XPLANE_RICHNESS = 20,
 };
 
+/* JAX can write a host's trace once more, in the same folder, as perfetto_trace.json.gz. */
+void xla_add_copy_name(const struct trace_file *file, struct buf *name);
+
 extern const struct trace_reader xplane_reader;
 extern const struct trace_reader xla_reader;
 

@@ -365,5 +365,9 @@ static void add_capture_name(const struct trace_file *file, struct buf *name)
     buf_add_str(name, stem);
 }
 
-const struct trace_reader xplane_reader = {"XPlane", recognise, read_file, add_capture_name,
-                                           .richness = XPLANE_RICHNESS};
+const struct trace_reader xplane_reader = {"XPlane",
+                                           recognise,
+                                           read_file,
+                                           add_capture_name,
+                                           .richness = XPLANE_RICHNESS,
+                                           .add_copy_name = xla_add_copy_name};
