@@ -5,6 +5,10 @@ load common
     run -0 sorter_test
 }
 
+@test "a thread is spare only within what -j allows" {
+    run -0 threads_test
+}
+
 @test "numbers convert exactly" {
     run -0 number_test
 }
