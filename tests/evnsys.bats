@@ -83,6 +83,14 @@ END
     done
 }
 
+@test "every report, given back to trace2ev, is refused as a summary" {
+    trace2ev "$ROOT/examples/job" | evnsys -q --all -o out
+    for file in out_*.csv; do
+        run -1 trace2ev "$file" -o run.ev
+        contains "$output" 'this is a summary from nsys stats'
+    done
+}
+
 @test "an unknown report or option is refused by name" {
     while IFS='|' read -r words message; do
         # shellcheck disable=SC2086 # the words are arguments

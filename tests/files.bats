@@ -114,6 +114,11 @@ refused() {
     for input in real real/run.sqlite links links/other.sqlite packed/run.sqlite.gz -; do
         refused $input 'run.sqlite-wal: the database is still being written' <real/run.sqlite
     done
+    gzip packed/run.sqlite-wal
+    refused packed/run.sqlite.gz 'run.sqlite-wal.gz: the database is still being written'
+    cp -r packed settled
+    gzip </dev/null >settled/run.sqlite-wal.gz
+    trace2ev settled/run.sqlite.gz -o out.ev
     # A new database has even its list of tables in the log.
     mkdir new
     cp "$CLEAN" new
@@ -127,6 +132,8 @@ refused() {
     for archive in before.tar after.tar; do
         refused $archive "$archive/real/run.sqlite-wal: the database is still being written"
     done
+    tar cf packed.tar packed
+    refused packed.tar 'run.sqlite-wal.gz: the database is still being written'
     : >real/run.sqlite-wal
     tar cf settled.tar real
     trace2ev settled.tar links -o out.ev

@@ -4,16 +4,28 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-static bool has_log_beside(struct str path, struct buf *log)
+/* A log that was checkpointed is empty, even if it has been compressed since. */
+static bool is_log_in_use(struct str database, struct str packing, struct buf *log)
 {
+    struct error error = {0};
+    struct trace_file file;
     struct stat status;
 
     log->len = 0;
-    buf_printf(log, "%.*s-wal", STR_ARG(path));
-    return stat(buf_c_str(log), &status) == 0 && status.st_size > 0;
+    buf_printf(log, "%.*s-wal%.*s", STR_ARG(database), STR_ARG(packing));
+    const char *path = buf_c_str(log);
+    if (stat(path, &status) != 0 || status.st_size == 0)
+        return false;
+    struct input *input = input_open(path, &error);
+    if (!input || !trace_file_open(&file, path, NULL, input, &error))
+        return true;
+    bool is_empty = file.head.len == 0;
+    trace_file_close(&file);
+    return !is_empty;
 }
 
-/* SQLite keeps it beside a link's target. It stays there when the database is compressed. */
+/* SQLite keeps it beside a link's target. When the database is compressed, the log stays as it is
+ * or is compressed too. */
 static bool find_log(const struct trace_file *file, struct buf *log)
 {
     char target[PATH_MAX];
@@ -22,7 +34,8 @@ static bool find_log(const struct trace_file *file, struct buf *log)
     if (!realpath(strcmp(file->name, "-") == 0 ? "/dev/stdin" : file->name, target))
         return false;
     trace_file_stem(&(struct trace_file){.name = target}, "", &stem);
-    return has_log_beside(stem, log) || has_log_beside(str_of(target), log);
+    return is_log_in_use(stem, STR(""), log) || is_log_in_use(str_of(target), STR(""), log) ||
+           is_log_in_use(stem, str_after(str_of(target), stem.len), log);
 }
 
 static bool has_log(const struct trace_file *file)

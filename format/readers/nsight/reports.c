@@ -217,11 +217,23 @@ const struct trace_reader nsys_report_reader = {"Nsight Systems report", recogni
 
 static enum trace_match recognise_summary(const struct trace_file *file)
 {
-    return csv_has_header(file->head, (const char *[]){"Total Time (*", "Avg (*", NULL}) ||
-                   csv_has_header(file->head,
-                                  (const char *[]){"Total (*", "Avg (*", "Operation", NULL})
-               ? TRACE_ADVICE
-               : TRACE_NO;
+    static const char *const headers[][4] = {
+        {"Total Time (*", "Avg (*"},
+        {"Total (*", "Avg (*", "Operation"},
+        {"Total Proj Time (*", "Range"},
+        {"TAvg (*", "KAvg (*"},
+        {"CPU Page Faults"},
+        {"Total CPU Page Faults"},
+        /* The rules. */
+        {"Duration (*", "PID", "Context ID"},
+        {"Duration (*", "PID", "API Name"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(headers); i++) {
+        if (csv_has_header(file->head, headers[i]))
+            return TRACE_ADVICE;
+    }
+    return TRACE_NO;
 }
 
 static bool advise_on_summary(struct trace_file *file, struct ingest *ingest, struct error *error)
