@@ -53,6 +53,30 @@ by_time() {
     same "$(trace2ev -q fused.json | evcat -q | columns class,category | xargs)" 'compute other compute gemm compute other'
 }
 
+@test "class: the end of another word is no \"all\", and a fusion is compute" {
+    for name in SmallReduceKernel small_gather cub::DeviceSmallToAllocate triton__all_reduce_0d1d loop_all_reduce_fusion; do
+        kernel $name 1 2
+    done | trace >compute.json
+    same "$(trace2ev -q compute.json | evkern --by class | columns class,count)" 'compute 5'
+    for name in MPIAllreduce oneshotallgather small_all_reduce SmallAllToAll nccl_small_reduce all-gather-fusion; do
+        kernel $name 1 2
+    done | trace >comm.json
+    same "$(trace2ev -q comm.json | evkern --by class | columns class,count)" 'comm 6'
+}
+
+@test "class: a copy that ROCm runs as a kernel communicates inside a collective, and a fill does not" {
+    {
+        event cpu_op record_param_comms 10 10 '"Collective name": "allreduce"'
+        for id in 1 2 3; do
+            event cuda_runtime hipLaunchKernel $((8 + 5 * id)) 1 "\"correlation\": $id"
+            name=copyBuffer
+            [ $id != 2 ] || name=fillBufferAligned
+            event kernel __amd_rocclr_$name $((30 + id)) 1 "\"device\": 0, \"stream\": 7, \"correlation\": $id" 0 7
+        done
+    } | trace >rocm.json
+    same "$(work rocm.json class | xargs)" 'comm memory memory'
+}
+
 @test "a collective that runs as copies is not said to be absent" {
     trace2ev -q "$DATA/reported/copy-engine-all-gather.json" -o run.ev
     run -0 evcoll run.ev
@@ -212,6 +236,17 @@ by_time() {
     same "$(work level0.json name,class | tail -n 1)" 'AivKernel comm'
 }
 
+@test "Ascend: a task that no collective meets is work itself" {
+    {
+        event '' hcom_allReduce__1_0_1 100 50 '' 9 0
+        event '' hcom_allReduce__1_1_1 400 50 '' 9 0
+        for start in 10 95 120 200 440 500; do
+            event '' allreduceAicpuKernel $start 20 '"Task Type": "AI_CPU", "Task Id": 1' 8 3
+        done
+    } | trace >tasks.json
+    same "$(work tasks.json start_ns | xargs)" '0 90000 190000 390000 490000'
+}
+
 @test "TensorFlow 1: the streams are work, and their summaries only where there are none" {
     local expected=$'MEMCPYHtoD memory 10000\nMatMul compute 100000'
     same "$(work tf1-timeline.json name,class,dur_ns)" "$expected"
@@ -224,6 +259,12 @@ by_time() {
         event Op "of$task" 10 5 '' "$task" 0
     done | trace >cluster.json
     same "$(work cluster.json rank,name)" $'0 of0\n1 of1'
+    {
+        process_name 1 '/gpu:0/stream:7 Compute' && event Op stream0 10 5 '' 1 0
+        process_name 2 '/gpu:0/stream:all Compute' && event Op summary0 10 5 '' 2 0
+        process_name 3 '/gpu:1/stream:all Compute' && event Op summary1 20 5 '' 3 0
+    } | trace >mixed.json
+    same "$(work mixed.json device,name)" $'0 stream0\n1 summary1'
 }
 
 @test "the real traces of Ascend and TensorFlow 1 give their work" {
@@ -233,6 +274,20 @@ by_time() {
     same "$(work "$CORPUS/others/ascend.json.gz" op | grep -c .)" 274
     same "$(figures "$CORPUS/others/tensorflow1.json.gz" kind,count evkern --by kind)" \
         $'kernel 38\nmemcpy 6'
+}
+
+@test "an unknown accelerator beside known work is a doubt" {
+    local on_device='"device": 0, "stream": 7'
+    { event gpu_memcpy Memcpy 1 1 "$on_device" 0 7 && event gpu_op gemm 5 90 '' 0 8; } | trace >copies.json
+    { kernel known 1 1 && event other_unit gemm 5 90 "$on_device" 0 8; } | trace >kernels.json
+    { kernel known 1 1 && event gpu_summary step 0 90 '' 0 8 && event cuda_event record 3 1 "$on_device" 0 7; } | trace >names.json
+    run -0 trace2ev copies.json -o run.ev
+    contains "$output" "warning: copies.json (rank 0): spans of an unknown kind may be a device's work"
+    run -0 trace2ev kernels.json -o run.ev
+    contains "$output" "--device-work 'cat == \"other_unit\"'"
+    same "$(trace2ev --device-work 'cat == "other_unit"' kernels.json | evidle | columns compute_ns)" 91000
+    run -0 trace2ev names.json -o run.ev
+    same "$output" ''
 }
 
 @test "an unknown accelerator: its tracks are named, with the option that declares them" {

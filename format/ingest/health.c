@@ -82,6 +82,7 @@ int64_t health_see_work(struct health_watch *health, const struct record *work)
     seen->work_end_ns = MAX(seen->work_end_ns, end_ns);
     seen->longest_work_ns = MAX(seen->longest_work_ns, -work->minus_dur_ns);
     seen->last_work_ns = work->start_ns;
+    seen->has_kernel |= work->kind == EV_KERNEL;
     if (latest->sweep != health->sweep || end_ns >= latest->end_ns) {
         *latest = (struct latest_work){end_ns, -work->minus_dur_ns, work->shape, health->sweep};
         if (UNLIKELY(latest->dur_ns > WORK_MAX_NS))
@@ -261,8 +262,11 @@ void health_conclude(struct health_watch *health, struct ev_source *source, uint
     note_shared_ids(health, source);
     note_empty_steps(health, source, steps);
     note_runaways(health, source);
-    if (health->seen.work == 0 && !(source->flags & EV_SOURCE_HOST_ONLY))
-        likely_work_note(&health->likely_work, health->ingest, source);
+    if (!(source->flags & EV_SOURCE_HOST_ONLY))
+        likely_work_note(&health->likely_work, health->ingest, source,
+                         health->seen.has_kernel ? KNOWS_KERNELS
+                         : health->seen.work     ? KNOWS_ONLY_TRANSFERS
+                                                 : KNOWS_NO_WORK);
     if (steps == 0 && health->ingest->options->step_marker && !health->ingest->options->finds_steps)
         ingest_note_on(health->ingest, source, "no-step-marker", EV_INFO, 1,
                        "no host event matches --step-marker, so there are no steps; evkern --kind "

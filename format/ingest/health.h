@@ -18,6 +18,7 @@ struct health_watch {
         int64_t last_start_ns;
         int64_t longest_silence_ns;
         uint64_t work;
+        bool has_kernel;
         int64_t first_work_ns;
         int64_t last_work_ns;
         int64_t last_owning_launch_ns;
@@ -53,8 +54,7 @@ void health_see_wait(struct health_watch *health, const struct record *call);
 /* Takes a record of kind EV_OTHER. */
 static inline void health_see_other(struct health_watch *health, const struct record *record)
 {
-    if (health->seen.work == 0)
-        likely_work_see(&health->likely_work, health->ingest, record);
+    likely_work_see(&health->likely_work, health->ingest, record);
 }
 
 /* Steps are counted from 1. */

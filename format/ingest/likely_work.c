@@ -50,18 +50,21 @@ static bool process_suggests_device(const struct ev_track *track)
            suggests_device(track->pid);
 }
 
-static bool is_suspect(struct ingest *ingest, const struct suspect *suspect, struct buf *room)
+static bool is_suspect(struct ingest *ingest, const struct suspect *suspect, enum known_work known,
+                       struct buf *room)
 {
     struct ev_track track = tracks_describe(&ingest->tracks, suspect->track);
 
     /* Functions call each other, where a device's work takes turns. */
     if (suspect->spans.nested > suspect->spans.count / NESTED_ONE_IN)
         return false;
-    struct str cat = dictionary_load(&ingest->dictionary, suspect->spans.longest, room).cat;
-    if (is_profilers_own_category(cat))
+    struct ev_shape span = dictionary_load(&ingest->dictionary, suspect->spans.longest, room);
+    if (is_profilers_own_category(span.cat))
         return false;
-    return process_suggests_device(&track) || suggests_device(track.thread_name) ||
-           suggests_device(track.tid) || suggests_device(cat);
+    return states_device_and_stream(&span) ||
+           (known != KNOWS_KERNELS &&
+            (process_suggests_device(&track) || suggests_device(track.thread_name) ||
+             suggests_device(track.tid) || suggests_device(span.cat)));
 }
 
 /* The busiest first. The numbers of tracks depend on the threads, so they must break no tie. */
@@ -110,9 +113,11 @@ static void add_comparison(struct buf *text, const char *field, struct str value
         buf_printf(text, "%s == \"%.*s\"", field, STR_ARG(value));
 }
 
-static void add_condition(struct buf *text, const struct ev_track *track, struct str cat)
+static void add_condition(struct buf *text, const struct ev_track *track,
+                          const struct ev_shape *span)
 {
-    bool by_category = suggests_device(cat) && is_plain(cat);
+    struct str cat = span->cat;
+    bool by_category = (suggests_device(cat) || states_device_and_stream(span)) && is_plain(cat);
     bool by_process = process_suggests_device(track);
 
     if (!by_category && (!is_plain(track->pid) || (!by_process && !is_plain(track->tid)))) {
@@ -129,7 +134,7 @@ static void add_condition(struct buf *text, const struct ev_track *track, struct
 }
 
 void likely_work_note(const struct likely_work *likely, struct ingest *ingest,
-                      struct ev_source *source)
+                      struct ev_source *source, enum known_work known)
 {
     struct suspect named[TRACKS_NAMED + 1];
     struct buf room = {0};
@@ -140,7 +145,7 @@ void likely_work_note(const struct likely_work *likely, struct ingest *ingest,
     for (uint32_t i = ingest->first_track; likely->by_track && i != NO_TRACK;
          i = tracks_at(&ingest->tracks, i)->next) {
         struct suspect suspect = {i, likely->by_track[i]};
-        if (suspect.spans.count == 0 || !is_suspect(ingest, &suspect, &room))
+        if (suspect.spans.count == 0 || !is_suspect(ingest, &suspect, known, &room))
             continue;
         size_t place = MIN(count, TRACKS_NAMED);
         for (; place && goes_before(ingest, &suspect, &named[place - 1]); place--)
@@ -150,16 +155,17 @@ void likely_work_note(const struct likely_work *likely, struct ingest *ingest,
     }
     for (size_t i = 0; i < MIN(count, TRACKS_NAMED); i++) {
         struct ev_track track = tracks_describe(&ingest->tracks, named[i].track);
-        struct str cat = dictionary_load(&ingest->dictionary, named[i].spans.longest, &room).cat;
+        struct ev_shape span = dictionary_load(&ingest->dictionary, named[i].spans.longest, &room);
         buf_add_str(&list, i ? STR(", ") : STR(""));
-        describe(&list, &track, cat, named[i].spans.count);
+        describe(&list, &track, span.cat, named[i].spans.count);
         if (i == 0)
-            add_condition(&condition, &track, cat);
+            add_condition(&condition, &track, &span);
     }
     if (count > TRACKS_NAMED)
         buf_printf(&list, " and %zu more tracks", count - TRACKS_NAMED);
     if (count)
-        ingest_note_on(ingest, source, "unknown-device", EV_INFO, count,
+        ingest_note_on(ingest, source, "unknown-device",
+                       known == KNOWS_NO_WORK ? EV_INFO : EV_DOUBT, count,
                        "spans of an unknown kind may be a device's work: %s; if so, declare it, as "
                        "with trace2ev --device-work %s",
                        buf_c_str(&list), buf_c_str(&condition));

@@ -4,20 +4,29 @@
 #include "format/event/communication.h"
 #include "format/vocabulary/argument_facts.h"
 #include "format/vocabulary/name_rules.h"
+#include "format/vocabulary/runtime.h"
 
 enum {
     NAME_LETTERS_MAX = 256
 };
 
-/* Inductor names a kernel after the operators around it, collectives included. A bare "ccl" would
- * match AMD's __amd_rocclr helpers. */
+/* Compilers name a kernel after the operators around it, collectives included. */
+static const struct name_rule compiled_rules[] = {
+    {true, "^triton_poi_ ^triton_red_ ^triton_per_ ^triton_tem_ ^triton_for_ ^triton_spl_ "
+           "^triton_unk_ ^triton__ ^cpp_fused_ ^cutlass_fused_ ^cutedsl_fused_ ^loop_&_fusion "
+           "^input_&_fusion"},
+};
+static struct name_rules compiled_names = NAME_RULES(compiled_rules);
+
+/* A bare "ccl" would match AMD's __amd_rocclr helpers. An "all" that begins no word may follow a
+ * prefix, as in "MPIAllreduce", or be the end of another word, as in "SmallReduce". */
 static const struct name_rule communication_rules[] = {
-    {false, "^triton_poi_ ^triton_red_ ^triton_per_ ^triton_tem_ ^triton_for_ ^triton_spl_ "
-            "^triton_unk_ ^cutlass_fused_ ^cutedsl_fused_"},
     {true, "nccl rccl hccl oneccl msccl nvshmem deep_ep:: 7deep_ep internode:: intranode:: "
-           "cross_device_reduce epdispatch epcombine allreduce all_reduce all-reduce allgather "
-           "all_gather all-gather reducescatter reduce_scatter reduce-scatter alltoall all_to_all "
-           "all-to-all"},
+           "cross_device_reduce epdispatch epcombine <allreduce <all_reduce <all-reduce <allgather "
+           "<all_gather <all-gather reducescatter reduce_scatter reduce-scatter <alltoall "
+           "<all_to_all <all-to-all"},
+    {false, "<small <tall <call <recall <overall"},
+    {true, "allreduce all_reduce allgather all_gather alltoall all_to_all"},
 };
 static struct name_rules communication_names = NAME_RULES(communication_rules);
 
@@ -76,7 +85,8 @@ bool is_communication_kernel(const struct ev_shape *kernel)
 {
     struct ev_arg arg;
 
-    return name_rules_verdict(&communication_names, kernel->name, false) ||
+    return (name_rules_verdict(&communication_names, kernel->name, false) &&
+            !name_rules_verdict(&compiled_names, kernel->name, false)) ||
            ev_find_arg(kernel->args, STR("Collective name"), &arg);
 }
 
@@ -93,9 +103,9 @@ bool carries_out_collective(const struct ev_shape *work, const struct ev_shape *
     if (work->class == EV_COMM || work->kind == EV_MEMSET)
         return false;
     if (work->kind == EV_KERNEL)
-        return work->class == EV_COMPUTE &&
+        return (work->class == EV_COMPUTE || kind_of_work(work->name) == EV_MEMCPY) &&
                ev_shape_fact(op, EV_FACT_OPERATION_IS_STATED) != EV_NONE &&
-               name_rules_verdict(&communication_names, work->name, true);
+               !name_rules_verdict(&compiled_names, work->name, false);
 
     enum ev_direction direction = ev_copy_direction(work);
     if (direction != EV_PEER_TO_PEER && direction != EV_DEVICE_TO_DEVICE)

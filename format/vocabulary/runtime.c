@@ -1,5 +1,6 @@
 #include "format/vocabulary/runtime.h"
 
+#include "format/event/args.h"
 #include "format/vocabulary/argument_facts.h"
 #include "format/vocabulary/name_rules.h"
 
@@ -163,9 +164,18 @@ bool suggests_device(struct str name)
     return name_rules_verdict(&hints, name, false);
 }
 
+bool states_device_and_stream(const struct ev_shape *shape)
+{
+    struct ev_arg arg;
+
+    return ev_find_arg(shape->args, STR("device"), &arg) &&
+           ev_find_arg(shape->args, STR("stream"), &arg);
+}
+
 bool is_profilers_own_category(struct str cat)
 {
-    return str_is(cat, "cuda_profiler_range") || str_is(cat, "overhead");
+    return str_is(cat, "cuda_profiler_range") || str_is(cat, "overhead") ||
+           str_is(cat, "cuda_event");
 }
 
 /* Or EV_NONE. A runtime's function has a prefix: XLA's "MemcpyD2H" does not say which it was. */

@@ -15,6 +15,8 @@ bool is_memory_kernel(struct str name);
 enum ev_kind kind_of_work(struct str name);
 /* Whether the name of a process, a thread or a category sounds like that of an accelerator's. */
 bool suggests_device(struct str name);
+/* Whether an event's arguments say where on a device it ran, as those of PyTorch's work do. */
+bool states_device_and_stream(const struct ev_shape *shape);
 /* Whether a category is known, and is what a profiler notes of itself, even on a device's track. */
 bool is_profilers_own_category(struct str cat);
 

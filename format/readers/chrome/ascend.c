@@ -1,8 +1,10 @@
 #include "format/readers/chrome/ascend.h"
 
+#include "common/base/mem.h"
 #include "format/event/facts.h"
 #include "format/ingest/held.h"
 #include "format/ingest/rewrite.h"
+#include "format/ingest/tape.h"
 #include "format/vocabulary/argument_facts.h"
 #include "format/vocabulary/name_rules.h"
 
@@ -125,47 +127,100 @@ static void place_on_device(struct ingest *ingest, uint32_t track, unsigned trai
     ingest_move_track(ingest, track, &place);
 }
 
-static void as_part_of_collective(struct ingest *ingest, struct ev_shape *shape, uint32_t role,
+struct relation {
+    bool is_collective;
+    struct ingest_shape as_part; /* of one, if its id is not 0 */
+};
+
+static void relate_to_collectives(struct ingest *ingest, struct ev_shape *shape, uint32_t role,
                                   void *answer)
 {
+    struct relation *relation = answer;
+    bool is_task = has_arg(shape, "Task Type");
+
     (void)role;
-    if (has_arg(shape, "Task Type") && task_of(shape) == COMMUNICATES) {
+    *relation =
+        (struct relation){.is_collective = !is_task && str_starts(shape->name, STR("hcom_"))};
+    if (is_task && task_of(shape) == COMMUNICATES) {
         shape->kind = EV_DEVICE_RANGE;
-        *(struct ingest_shape *)answer = ingest_shape(ingest, shape);
+        relation->as_part = ingest_shape(ingest, shape);
     }
 }
 
 struct recounting {
     struct ingest *ingest;
-    struct held_cache parts;
+    struct held_cache relations;
+    struct tape spans; /* the start and the end of each collective */
+    uint64_t first_unended;
 };
 
-static bool count_collective_once(void *context, struct ingest_event *event)
+static struct relation relation_of(struct recounting *recounting, const struct ingest_event *event)
+{
+    if (event->shape.kind != EV_KERNEL)
+        return (struct relation){0};
+    return *(const struct relation *)held_cache_get(&recounting->relations, recounting->ingest,
+                                                    event->shape.id, 0);
+}
+
+static bool list_collective(void *context, struct ingest_event *event)
 {
     struct recounting *recounting = context;
 
-    if (event->shape.kind == EV_KERNEL) {
-        const struct ingest_shape *part =
-            held_cache_get(&recounting->parts, recounting->ingest, event->shape.id, 0);
-        event->shape = part->id ? *part : event->shape;
+    if (relation_of(recounting, event).is_collective) {
+        tape_append(&recounting->spans, (uint64_t)event->start_ns);
+        tape_append(&recounting->spans, (uint64_t)(event->start_ns + event->dur_ns));
     }
     return true;
+}
+
+/* Takes events in stream order. */
+static bool meets_collective(struct recounting *recounting, const struct ingest_event *event)
+{
+    struct tape *spans = &recounting->spans;
+    uint64_t *at = &recounting->first_unended;
+
+    while (*at < tape_length(spans) && (int64_t)tape_at(spans, *at + 1) < event->start_ns)
+        *at += 2;
+    return *at < tape_length(spans) &&
+           (int64_t)tape_at(spans, *at) <= event->start_ns + event->dur_ns;
+}
+
+static bool count_task_once(void *context, struct ingest_event *event)
+{
+    struct ingest_shape as_part = relation_of(context, event).as_part;
+
+    if (as_part.id && meets_collective(context, event))
+        event->shape = as_part;
+    return true;
+}
+
+/* Where a whole collective is recorded, its tasks on the streams only repeat it. They may begin
+ * before it does, so the collectives are listed first. */
+static void count_collectives_once(struct ingest *ingest)
+{
+    struct recounting *recounting = mem_zalloc(1, sizeof *recounting);
+
+    recounting->ingest = ingest;
+    recounting->relations =
+        (struct held_cache){sizeof(struct relation), .work_out = relate_to_collectives};
+    tape_reset(&recounting->spans, 64 * KIB);
+    ingest_rewrite(ingest, list_collective, recounting);
+    ingest_rewrite(ingest, count_task_once, recounting);
+    tape_reset(&recounting->spans, 0);
+    held_cache_free(&recounting->relations);
+    mem_free(recounting);
 }
 
 void ascend_finish(struct chrome_reading *reading)
 {
     struct ingest *ingest = reading->ingest;
-    struct recounting recounting = {
-        ingest, {sizeof(struct ingest_shape), .work_out = as_part_of_collective}};
 
     for (uint32_t i = 0, count = ingest_track_count(ingest); i < count; i++) {
         if (chrome_traits_of(reading, i) & TRAIT_ASCEND)
             place_on_device(ingest, i, chrome_traits_of(reading, i));
     }
-    /* Where whole collectives are recorded, their tasks on the streams only repeat them. */
     if (reading->traits & TRAIT_NPU_COLLECTIVE)
-        ingest_rewrite(ingest, count_collective_once, &recounting);
-    held_cache_free(&recounting.parts);
+        count_collectives_once(ingest);
     ev_source_set(ingest_sources(ingest), ingest_source(ingest, 0)->source, STR("producer"),
                   STR("Ascend profiler"));
 }

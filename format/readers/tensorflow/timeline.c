@@ -67,20 +67,30 @@ static struct placement place_track(struct ingest *ingest, uint32_t track)
     return found;
 }
 
-/* A summary is the work itself where no stream is recorded. The tasks of a cluster each have a
- * GPU 0, so they are sources of their own. */
+/* Valid until `key` changes. */
+static struct str device_key(const struct placement *placement, struct buf *key)
+{
+    buf_set(key, placement->task);
+    buf_add(key, &placement->place.device, sizeof placement->place.device);
+    return buf_str(key);
+}
+
+/* A summary is the work itself on a device of which no stream is recorded. The tasks of a cluster
+ * each have a GPU 0, so they are sources of their own. */
 static void settle_tracks(struct ingest *ingest, struct placement *placements, uint32_t count)
 {
     struct map tasks = MAP_SET;
-    bool has_streams = false;
+    struct map with_streams = MAP_SET;
+    struct buf key = {0};
 
     for (uint32_t i = 0; i < count; i++) {
-        has_streams |= placements[i].role == STREAM;
+        if (placements[i].role == STREAM)
+            map_put(&with_streams, device_key(&placements[i], &key), NULL);
         if (placements[i].role != HOST && placements[i].task.len)
             map_put(&tasks, placements[i].task, NULL);
     }
     for (struct placement *found = placements; found < placements + count; found++) {
-        if (found->role == SUMMARY && !has_streams)
+        if (found->role == SUMMARY && !map_find(&with_streams, device_key(found, &key)))
             found->role = STREAM;
         /* Numbered by name, since the order of the tracks depends on the threads. */
         for (size_t i = 0; i < tasks.count && map_find(&tasks, found->task); i++)
@@ -91,6 +101,8 @@ static void settle_tracks(struct ingest *ingest, struct placement *placements, u
         found->track = ingest_track(ingest, &found->place);
     }
     map_free(&tasks);
+    map_free(&with_streams);
+    buf_free(&key);
 }
 
 static void interpret(struct ingest *ingest, struct ev_shape *shape, uint32_t role, void *answer)
