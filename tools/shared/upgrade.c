@@ -7,7 +7,12 @@
 #include "format/ingest/finish.h"
 #include "format/stream/merge.h"
 
+/* A sanitizer touches all that is allocated, which would take most of a fuzzer's time. */
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+#define INGEST_MEMORY_MAX (512 * KIB)
+#else
 #define INGEST_MEMORY_MAX (48 * MIB)
+#endif
 
 struct upgrade {
     struct ingest *ingest;
